@@ -41,8 +41,11 @@ refresh_q2cli() {
 if [[ $env == "$root/.venv" ]]; then
     need_debian_qiime
     is_sound || /usr/bin/python3 -m venv --clear --system-site-packages "$env"
-    # Debian's scikit-bio 0.5.8 takes minutes to read a large tree.
-    is_done $step || { install_plugin 'scikit-bio>=0.7,<0.8'; finish_stand_in; }
+    if ! is_done $step; then
+        # Debian's scikit-bio takes minutes to read a large tree, and its coverage breaks numba.
+        install_plugin 'scikit-bio>=0.7,<0.8' 'coverage>=7.6.1'
+        finish_stand_in
+    fi
 else
     is_done $step || install_plugin
     refresh_q2cli
