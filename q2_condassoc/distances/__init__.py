@@ -1,0 +1,1 @@
+"""Squared distances between samples: whole, with a taxon left out, and with one shuffled."""

@@ -1,0 +1,76 @@
+"""What every metric offers: its squared distances, and how leaving out a taxon changes them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_condassoc.distances.overlap import TILE
+from q2_condassoc.distances.symmetric import Symmetric
+from q2_condassoc.runtime import Array, spread
+from q2_condassoc.study.table import Table
+
+MOST_CARRIERS = 0.6  # past this share of the samples, a triangle of all pairs is the cheaper
+
+
+class LeftOut(NamedTuple):
+    """Entries for a sample that the removal empties are finite, and mean nothing."""
+
+    before: Symmetric
+    change: Symmetric
+
+    def after(self) -> Array:
+        return self.before.full() + self.change.full()
+
+
+class Distances(ABC):
+    """One metric on one table. `features` is always a boolean mask of the taxon's features."""
+
+    whole: Symmetric
+    table: Table
+
+    @abstractmethod
+    def without(self, features: Array) -> LeftOut: ...
+
+    def shuffled(self, features: Array, kept: Array) -> Callable[[Array], Symmetric]:
+        """A function from orders of the kept samples, to distances with the taxon so reordered."""
+        raise NotImplementedError
+
+    def _carriers(self, features: Array) -> Array | None:
+        """The samples that hold the taxon, or None for all. Other pairs keep their distance."""
+        carriers = np.flatnonzero(self.table.values @ features)
+        return carriers if len(carriers) <= MOST_CARRIERS * len(self.table.samples) else None
+
+
+def by_tiles(
+    compute: Callable[[Array, Array, int], Array],
+    n: int,
+    rows: Array | None,
+    minus: Symmetric | None = None,
+    batch: tuple[int, ...] = (),
+) -> Symmetric:
+    """Assemble the pairs that involve `rows` (None for all), each pair once, less `minus`.
+
+    `compute(rows, columns, reach)` gives rows by the first `reach` samples, and need fill in
+    only the columns named.
+    """
+    listed = np.arange(n) if rows is None else rows
+    place = np.full(n, -1)
+    place[listed] = np.arange(len(listed))
+    half = np.zeros((*batch, len(listed), n))
+
+    def fill(start: int) -> None:
+        tile = listed[start : start + TILE]
+        columns = np.flatnonzero(place < start + len(tile))
+        reach = int(columns[-1]) + 1
+        values = compute(tile, columns, reach)
+        if minus is not None:
+            values -= minus.half[tile, :reach]
+            if rows is not None:
+                values -= minus.half[:reach, tile].T
+        owned = place[:reach] < place[tile, None]
+        np.copyto(half[..., start : start + TILE, :reach], values, where=owned)
+
+    spread(fill, range(0, len(listed), TILE))
+    return Symmetric(half, rows)

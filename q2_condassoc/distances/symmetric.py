@@ -1,0 +1,75 @@
+"""Symmetric matrices stored by half, and the quadratic forms that every distance test reduces to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from q2_condassoc.runtime import Array, spans
+
+ROWS_PER_PRODUCT = 128
+
+
+@dataclass(frozen=True)
+class Symmetric:
+    """M = S + S'. `half` holds the given `rows` of S, and the rest of S is zero.
+
+    Without `rows`, `half` is all of S and is lower triangular. Leading axes make a batch.
+    """
+
+    half: Array
+    rows: Array | None = None
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Symmetric":
+        half, diagonal = np.tril(matrix), np.arange(matrix.shape[-1])
+        half[..., diagonal, diagonal] /= 2
+        return cls(half)
+
+    def full(self) -> Array:
+        half = self.half
+        if self.rows is not None:
+            half = np.zeros((self.half.shape[-1],) * 2)
+            half[self.rows] = self.half
+        return half + half.swapaxes(-1, -2)
+
+    def forms(self, vectors: Array) -> Array:
+        """v' M v for each vector. The vectors run along the first axis."""
+        flat = vectors.reshape(len(vectors), -1)
+        total = np.zeros((*self.half.shape[:-2], flat.shape[1]))
+        for block in spans(0, self.half.shape[-2], ROWS_PER_PRODUCT):
+            reach = block.stop if self.rows is None else len(flat)
+            own = flat[block if self.rows is None else self.rows[block]]
+            total += np.einsum("...ij,ij->...j", self.half[..., block, :reach] @ flat[:reach], own)
+        return 2 * total.reshape(*total.shape[:-1], *vectors.shape[1:])
+
+    def sandwich(self, weights: sparse.csr_array) -> Array:
+        """A M A', in full."""
+        left = weights if self.rows is None else weights[:, self.rows]
+        product = weights @ (left @ self.half).T
+        return product + product.T
+
+    def between_means(self, averaging: sparse.csr_array) -> "Symmetric":
+        """From squared distances between samples, those between the centroids of groups."""
+        means = self.sandwich(averaging)
+        spreads = np.diag(means) / 2
+        return Symmetric.of(means - spreads - spreads[:, None])
+
+
+def gower(squared: Array) -> Array:
+    """G: the double-centred matrix of -d^2 / 2."""
+    return double_centre(squared / -2)
+
+
+def double_centre(matrix: Array) -> Array:
+    """Subtract the row and column means of a symmetric matrix, in place."""
+    matrix -= matrix.mean(axis=-1, keepdims=True)
+    matrix -= matrix.mean(axis=-2, keepdims=True)
+    return matrix
+
+
+def positive_part(matrix: Array) -> Array:
+    """The matrix with its negative eigenvalues set to zero."""
+    values, vectors = np.linalg.eigh(matrix)
+    vectors *= np.sqrt(np.maximum(values, 0))[..., None, :]
+    return vectors @ vectors.swapaxes(-1, -2)

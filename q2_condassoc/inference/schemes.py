@@ -1,0 +1,85 @@
+"""The two resampling schemes: permutations within cells, and bootstrap draws within pools."""
+
+import numpy as np
+
+from q2_condassoc.runtime import Array, kernel
+
+
+class _Scheme:
+    """Random choices among items, each item keeping to its group."""
+
+    def __init__(self, groups: Array, seed: int) -> None:
+        self._members = np.argsort(groups, kind="stable")
+        in_order = groups[self._members]
+        self._first = np.searchsorted(in_order, in_order, side="left")
+        self._stop = np.searchsorted(in_order, in_order, side="right")
+        self._seed = seed
+        self._sequence = np.random.SeedSequence([0, seed])
+
+    def _words(self, numbers: slice, attempt: int = 0) -> Array:
+        """32 random bits per resample and item, from that resample's own place in the stream."""
+        stream = np.random.PCG64([attempt, self._seed] if attempt else self._sequence)
+        each = (len(self._members) + 1) // 2
+        stream.advance(int(numbers.start * each))
+        return stream.random_raw((numbers.stop - numbers.start, each)).view(np.uint32)
+
+
+class Permutations(_Scheme):
+    def orders(self, numbers: slice) -> Array:
+        """Permutations by items: the item that takes each item's place."""
+        orders = np.empty((numbers.stop - numbers.start, len(self._members)), dtype=np.uint32)
+        members, first = self._members.astype(np.uint32), self._first.astype(np.uint64)
+        _shuffle(self._words(numbers), members, first, orders)
+        if numbers.start == 0:
+            orders[0] = np.arange(len(self._members))
+        return orders
+
+    def of(self, columns: Array, numbers: slice) -> Array:
+        """Items by columns by permutations: the columns with their rows reordered."""
+        orders = self.orders(numbers)
+        permuted = np.empty((*columns.shape, len(orders)))
+        _gather(np.ascontiguousarray(columns.T), orders, permuted)
+        return permuted
+
+
+class Bootstrap(_Scheme):
+    def counts(self, numbers: slice, attempt: int = 0) -> Array:
+        """Draws by items: how often each is drawn. A further attempt gives other draws."""
+        counts = np.zeros((numbers.stop - numbers.start, len(self._members)))
+        _draw(self._words(numbers, attempt), self._members, self._first, self._stop, counts)
+        if numbers.start == 0:
+            counts[0] = 1
+        return counts
+
+
+# Both kernels turn a word into a choice among k by (word * k) >> 32, whose bias is under k / 2^32.
+# Unsigned indices spare numba its check for negative ones.
+
+
+@kernel
+def _shuffle(words: Array, members: Array, first: Array, orders: Array) -> None:
+    """Fisher and Yates's shuffle, inside out."""
+    for number in range(len(orders)):
+        order, word = orders[number], words[number]
+        for place in range(len(members)):
+            choices = np.uint64(place + 1) - first[place]
+            other = members[first[place] + ((word[place] * choices) >> np.uint64(32))]
+            order[members[place]] = order[other]
+            order[other] = members[place]
+
+
+@kernel
+def _draw(words: Array, members: Array, first: Array, stop: Array, counts: Array) -> None:
+    for number in range(len(counts)):
+        for place in range(len(members)):
+            choice = (np.int64(words[number, place]) * (stop[place] - first[place])) >> 32
+            counts[number, members[first[place] + choice]] += 1
+
+
+@kernel
+def _gather(columns: Array, orders: Array, permuted: Array) -> None:
+    for item in range(permuted.shape[0]):
+        for index in range(permuted.shape[1]):
+            column, out = columns[index], permuted[item, index]
+            for number in range(len(orders)):
+                out[number] = column[orders[number, item]]

@@ -1,0 +1,117 @@
+"""Compiled kernels, threads and progress.
+
+Work is cut into pieces whose bounds never depend on the number of threads, and each piece runs
+on one thread, BLAS included. That is why the thread count cannot change a result.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+Array = NDArray[Any]
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+QUIET_SECONDS = 2.0  # shorter work shows no progress bar
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function on first use, without the GIL, and cache the machine code."""
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return numba.njit(**options)(function)
+
+
+@dataclass
+class _Crew:
+    pool: ThreadPoolExecutor | None = None
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
+class _Current(threading.local):
+    crew = _Crew()
+
+
+_current = _Current()
+
+
+@cache
+def _native_libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+
+    return ThreadpoolController()
+
+
+def thread_count(requested: int) -> int:
+    """The threads to start: as requested, with 0 for all, and never more than there are cores."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min(requested or cores, cores)
+
+
+@contextmanager
+def threads(requested: int) -> Iterator[None]:
+    """Let `spread` use this many threads. On an error or Ctrl-C they drop their work."""
+    crew, outer = _Crew(), _current.crew
+
+    def join_crew() -> None:
+        _current.crew = _Crew(cancelled=crew.cancelled)
+
+    if thread_count(requested) > 1:
+        crew.pool = ThreadPoolExecutor(thread_count(requested), initializer=join_crew)
+    _current.crew = crew
+    try:
+        with _native_libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _current.crew = outer
+        crew.cancelled.set()
+        if crew.pool:
+            crew.pool.shutdown(wait=False, cancel_futures=True)
+
+
+def spread(
+    function: Callable[[Item], Value], items: Sequence[Item], label: str | None = None
+) -> list[Value]:
+    """Map over the threads, in order. Called from one of those threads, it is a plain loop."""
+    crew = _current.crew
+
+    def unless_cancelled(item: Item) -> Value:
+        if crew.cancelled.is_set():
+            raise CancelledError
+        return function(item)
+
+    mapper: Any = crew.pool.map if crew.pool and len(items) > 1 else map
+    values = mapper(unless_cancelled, items)
+    return list(progress(values, len(items), label) if label else values)
+
+
+def progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
+    """Show a bar on standard error once the loop has proved slow."""
+    return tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False, mininterval=0.5)
+
+
+def spans(start: int, stop: int, most: float) -> list[slice]:
+    """Cut a range into near-equal slices of at most `most` items, and at least one."""
+    pieces = -(-(stop - start) // max(1, int(most)))
+    bounds = [start + (stop - start) * piece // pieces for piece in range(1, pieces + 1)]
+    return [slice(low, high) for low, high in zip([start, *bounds], bounds, strict=False)]
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """top / bottom, and zero where the bottom is not positive."""
+    shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
+    return np.divide(top, bottom, out=np.zeros(shape), where=bottom > 0)

@@ -1,0 +1,35 @@
+"""What is too large to run, refused before any work is done."""
+
+import os
+import resource
+from pathlib import Path
+
+from q2_condassoc.errors import NotApplicable
+
+MOST_SAMPLES = 20_000
+GIB = 2**30
+WORKING_BYTES = GIB  # Python, its libraries and the blocks of draws
+CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_distance_size(n_samples: int, matrices: float) -> None:
+    """Refuse a run that cannot hold this many matrices of samples by samples."""
+    needed = WORKING_BYTES + 8 * matrices * n_samples**2
+    remedy = "Use `ldm`, which needs no distances, or fewer samples"
+    size = f"Distances between {n_samples:,} samples need about {needed / GIB:.1f} GiB of memory"
+    if n_samples > MOST_SAMPLES:
+        raise NotApplicable(f"{size}, and the limit is {MOST_SAMPLES:,} samples. {remedy}.")
+    if needed > max(available := memory_limit(), 1.1 * WORKING_BYTES):
+        raise NotApplicable(
+            f"{size}, but only {available / GIB:.1f} GiB can be had here. {remedy}, metrics or "
+            "threads."
+        )
+
+
+def memory_limit() -> int:
+    """The bytes that the machine, its container and this process's own limit all allow."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    texts = [Path(path).read_text().strip() for path in CGROUP_LIMITS if os.access(path, os.R_OK)]
+    limits += [int(text) for text in texts if text.isdigit()]
+    return min(limit for limit in limits if limit > 0)
