@@ -115,7 +115,9 @@ class _Likelihood:
         x, means, sets = self.x, self.means, self.risk_sets
         sign, log_determinant = np.linalg.slogdet(self.information)
         regular = (sign > 0) & np.isfinite(log_determinant)
-        inverse = np.linalg.inv(np.where(regular[:, None, None], self.information, np.eye(x.shape[1])))
+        inverse = np.linalg.inv(
+            np.where(regular[:, None, None], self.information, np.eye(x.shape[1]))
+        )
         leverage = np.einsum("mcs,mcs->ms", inverse @ x, x)
         pull = inverse @ means
         cross = np.einsum("mcs,mcs->ms", x, sets.shares(pull / self.at_risk[:, None]))

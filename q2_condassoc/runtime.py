@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
@@ -28,11 +28,11 @@ QUIET_SECONDS = 2.0  # shorter work shows no progress bar
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function on first use, without the GIL, and cache the machine code."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
     try:
-        return numba.njit(cache=True, **options)(function)
+        return jit(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
-        return numba.njit(**options)(function)
+        return jit()(function)
 
 
 @dataclass
@@ -90,13 +90,18 @@ def spread(
     crew = _current.crew
 
     def unless_cancelled(item: Item) -> Value:
-        if crew.cancelled.is_set():
-            raise CancelledError
+        stop_if_cancelled()
         return function(item)
 
     mapper: Any = crew.pool.map if crew.pool and len(items) > 1 else map
     values = mapper(unless_cancelled, items)
     return list(progress(values, len(items), label) if label else values)
+
+
+def stop_if_cancelled() -> None:
+    """For long work on one of the threads: give up if the run has been abandoned."""
+    if _current.crew.cancelled.is_set():
+        raise CancelledError
 
 
 def progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:

@@ -42,6 +42,17 @@ RANGES: dict[str, tuple[int, int | None]] = {
     "num_partitions": (1, 1000),
 }
 LISTS = ("covariates", "metrics", "taxa", "ranks", "scales", "residuals", "distance_names")
+# The parameters that decide each test's result. `threads` is not among them.
+SHARED = (
+    *("outcome", "time", "event", "event_value", "covariates", "cluster", "strata"),
+    *("min_depth", "min_prevalence", "fdr", "seed"),
+)
+PARAMETERS = {
+    "cat": (*SHARED, "metrics", "taxa", "together", "ranks", "measure", "resampling", "draws"),
+    "ldm": (*SHARED, "ranks", "scales", "residuals", "rarefy", "permutations"),
+    "community": (*SHARED, "method", "metrics", "distance_names", "permutations"),
+    "conditional": (*SHARED, "metrics", "taxa", "ranks"),
+}
 
 
 @dataclass
@@ -122,9 +133,9 @@ class Settings:
             )
         if self.survival and self.time == self.event:
             raise InputError(f"`time` and `event` both name {self.time!r}. Give two columns.")
-        for name in {self.time, self.event} & {*self.covariates, self.strata} - {None}:
+        for column in {self.time, self.event} & {*self.covariates, self.strata} - {None}:
             raise InputError(
-                f"Column {name!r} is part of the outcome, so it cannot be adjusted for. "
+                f"Column {column!r} is part of the outcome, so it cannot be adjusted for. "
                 "Remove it from `covariates` and `strata`."
             )
 

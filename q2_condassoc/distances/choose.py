@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from q2_condassoc.distances.base import Distances
 from q2_condassoc.distances.branchwise import Branchwise
 from q2_condassoc.distances.metrics import METRICS
@@ -16,8 +14,8 @@ from q2_condassoc.study.phylogeny import Tree
 NEED_COUNTS = ("aitchison", "jaccard_rarefied")
 
 
-def default_metric(study: Study) -> str:
-    return "weighted_normalized_unifrac" if study.tree else "braycurtis"
+def default_metrics(study: Study) -> list[str]:
+    return ["weighted_normalized_unifrac" if study.tree else "braycurtis"]
 
 
 def distances_of(study: Study, metrics: Sequence[str]) -> dict[str, Distances]:
@@ -39,8 +37,3 @@ def _distances(study: Study, name: str) -> Distances:
         return RarefiedJaccard(study.table)
     tree = study.tree if study.tree and name in TREE_METRICS else Tree.star(study.in_community)
     return Branchwise(METRICS[name], study.table, tree)
-
-
-def is_flat(squared: np.ndarray) -> bool:
-    """Whether squared distances are all zero, but for rounding."""
-    return bool(squared.max() < 1e-11)

@@ -53,9 +53,7 @@ class Subtrees:
         return Profiles(self._ends, self._branches, values)
 
 
-def mix(
-    rest: Profiles, taxon: Profiles, orders: Array, scales: Array, n_branches: int
-) -> Profiles:
+def mix(rest: Profiles, taxon: Profiles, orders: Array, scales: Array, n_branches: int) -> Profiles:
     """For each order in turn, every sample's `rest` plus its donor's `taxon`, each scaled."""
     size = len(orders) * (len(rest.values) + len(taxon.values))
     mixed = Profiles(np.zeros(orders.size + 1, np.int64), np.empty(size, np.uint32), np.empty(size))

@@ -1,4 +1,4 @@
-"""Symmetric matrices stored by half, and the quadratic forms that every distance test reduces to."""
+"""Symmetric matrices stored by half, and the quadratic forms that distance tests reduce to."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from q2_condassoc.runtime import Array, spans
+from q2_condassoc.study.design import Design
 
 ROWS_PER_PRODUCT = 128
+FLAT = 1e-13  # squared distances below this are rounding error
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,16 @@ class Symmetric:
         product = weights @ (left @ self.half).T
         return product + product.T
 
-    def between_means(self, averaging: sparse.csr_array) -> "Symmetric":
-        """From squared distances between samples, those between the centroids of groups."""
-        means = self.sandwich(averaging)
+    @property
+    def is_flat(self) -> bool:
+        """Whether squared distances are all zero, but for rounding."""
+        return bool(self.half.max() < FLAT)
+
+    def between_units(self, design: Design, kept: Array | None = None) -> "Symmetric":
+        """From squared distances between samples, those between the centroids of their units."""
+        if not design.averaged:
+            return self
+        means = self.sandwich(design.averaging(kept))
         spreads = np.diag(means) / 2
         return Symmetric.of(means - spreads - spreads[:, None])
 

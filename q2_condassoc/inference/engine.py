@@ -1,6 +1,6 @@
 """The one resampling loop: run many tests in stages, and stop each when its answer is settled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from q2_condassoc.inference.smallest_p import p_value
+from q2_condassoc.inference.smallest_p import exceedances, p_value, p_values
 from q2_condassoc.runtime import Array, progress, spans
 
 FIRST_STAGE = 1000
@@ -25,6 +25,16 @@ class Statistic:
     compute: Callable[[Array, slice], Array]  # from tests and resample numbers, to values
     count: Callable[[Array], Array]  # from values, to the headline's exceedances
     describe: Callable[[Array], Array]  # from a stopped test's values, to a row of its results
+
+
+def smallest_p(compute: Callable[[Array, slice], Array], masks: Sequence[Array]) -> Statistic:
+    """A permutation test, headed by the last mask. Its row: the statistics, then each mask's p."""
+    return Statistic(
+        width=len(masks[-1]),
+        compute=compute,
+        count=lambda values: exceedances(values, masks[-1:])[:, 0],
+        describe=lambda values: np.hstack([values[:, :, 0], p_values(values, masks)]),
+    )
 
 
 class Verdicts(NamedTuple):
@@ -51,7 +61,7 @@ def is_settled(exceedances: Array, resamples: int, certain_below: Array) -> Arra
 def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str) -> Verdicts:
     """Run a test per entry of `certain_below`. No test's fate depends on another's."""
     n_tests = len(certain_below)
-    exceedances, resamples = np.zeros((2, n_tests), dtype=np.int64)
+    counts, resamples = np.zeros((2, n_tests), dtype=np.int64)
     unsettled = np.zeros(n_tests, dtype=bool)
     described = statistic.describe(np.empty((0, statistic.width, 2)))
     described = np.empty((n_tests, described.shape[1]))
@@ -70,12 +80,13 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
             parts += [statistic.compute(these, numbers) for numbers in batches[first : stage + 1]]
             values = np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
             del parts
-            exceedances[these], resamples[these] = statistic.count(values), total
-            unsettled[these] = ~is_settled(exceedances[these], total, certain_below[these])
+            counts[these], resamples[these] = statistic.count(values), total
+            unsettled[these] = ~is_settled(counts[these], total, certain_below[these])
             still_open[chunk] = go_on = unsettled[these] & (total < totals[-1])
             described[these[~go_on]] = statistic.describe(values[~go_on] if go_on.any() else values)
             if still_open.sum() <= room:
                 kept.append(values[go_on])
         tests = tests[still_open]
         held = np.concatenate(kept) if 0 < len(tests) <= room else None
-    return Verdicts(p_value(exceedances, resamples), resamples, unsettled & (len(totals) > 1), described)
+    unsettled &= len(totals) > 1  # an exact number of resamples has nothing to settle
+    return Verdicts(p_value(counts, resamples), resamples, unsettled, described)

@@ -1,8 +1,19 @@
 """The two resampling schemes: permutations within cells, and bootstrap draws within pools."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from q2_condassoc.runtime import Array, kernel
+from q2_condassoc.runtime import Array, kernel, spans, spread
+
+VALUES_PER_PIECE = 2**17  # a piece of work that stays in the processor's cache
+FEWEST_PER_PIECE = 256  # narrower matrix products are slow
+
+
+def over_resamples(compute: Callable[[slice], Array], total: int, size: int) -> Array:
+    """Compute resamples 0 to `total`, of `size` values each, and join them along the last axis."""
+    pieces = spans(0, total + 1, max(VALUES_PER_PIECE / size, FEWEST_PER_PIECE))
+    return np.concatenate(spread(compute, pieces, "permutations"), axis=-1)
 
 
 class _Scheme:

@@ -49,13 +49,18 @@ def exceedances(values: Array, masks: Sequence[Array]) -> Array:
     """
     values, table = np.ascontiguousarray(values), np.array(masks)
     counts = np.empty((len(values), len(table)), dtype=np.int64)
-    pieces = spans(0, len(values), 2**18 / np.prod(values.shape[1:]))
+    pieces = spans(0, len(values), 2**18 / values.shape[1] / values.shape[2])
     spread(lambda tests: _count(values[tests], table, counts[tests]), pieces)
     return counts
 
 
 def p_value(exceedances: Array, resamples: Array | int) -> Array:
     return (1 + exceedances) / (1 + resamples)
+
+
+def p_values(values: Array, masks: Sequence[Array]) -> Array:
+    """Tests by masks."""
+    return p_value(exceedances(values, masks), values.shape[-1] - 1)
 
 
 @kernel
@@ -113,7 +118,7 @@ def _next_largest(values: Array, skipped: int, work: Array) -> float:
 @kernel
 def _select(work: Array, size: int, place: int) -> float:
     """Quickselect without branches. It leaves the `place + 1` largest values first."""
-    low, high = 0, size
+    low, high = np.int64(0), np.int64(size)
     while True:
         pivot, above = work[(low + high) // 2], np.uint64(low)
         for index in range(np.uint64(low), np.uint64(high)):

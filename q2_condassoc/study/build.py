@@ -52,6 +52,20 @@ class Study:
         """Per feature: false for one that was left out of the run."""
         return self.tree.has_feature if self.tree else np.ones(len(self.table.features), dtype=bool)
 
+    @property
+    def outcome(self) -> Array:
+        """As the user gave it: numbers, or labels. For survival, the martingale residual."""
+        column = "martingale" if self.survival else "outcome"
+        return self.samples[column].to_numpy()[self.samples["used"].to_numpy()]
+
+    @property
+    def outcome_column(self) -> Array | None:
+        """Units by one: the outcome in its own units, or 1 for the second of two levels."""
+        if len(self.levels) > 2:
+            return None
+        values = self.outcome == self.levels[1] if self.levels else self.outcome
+        return self.design.average(values.astype(float)[:, None])
+
 
 def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) -> Study:
     """Check and align the inputs, for a test that holds so many matrices of samples by samples."""

@@ -124,7 +124,7 @@ class Design:
             for _ in range(2):  # the second pass removes the first one's rounding error
                 column = column - found @ (found.T @ column)
             length = np.linalg.norm(column)
-            if length > REDUNDANT * max(np.linalg.norm(columns[:, index]), 1):
+            if length > REDUNDANT * np.maximum(np.linalg.norm(columns[:, index]), 1):
                 found, is_new[index] = np.column_stack([found, column / length]), True
         return np.ascontiguousarray(found[:, basis.shape[1] :]), is_new
 

@@ -1,0 +1,202 @@
+"""The Python functions. They need no QIIME 2, and import nothing heavy until they are called."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from q2_condassoc.descriptions import describe
+from q2_condassoc.results import Result
+from q2_condassoc.settings import Settings
+
+if TYPE_CHECKING:
+    from biom import Table
+    from pandas import DataFrame, Series
+    from skbio import DistanceMatrix, TreeNode
+
+    from q2_condassoc.study.build import Inputs
+
+Function = TypeVar("Function", bound=Callable[..., Result])
+
+PYTHON_FORMS = {
+    "table": "biom.Table, or DataFrame of samples by features",
+    "metadata": "DataFrame indexed by sample ID",
+    "taxonomy": "Series from feature ID to lineage",
+    "phylogeny": "skbio.TreeNode, or the path of a Newick file",
+    "groups": "Series from feature ID to the name of a set",
+    "distance_matrices": "list of skbio.DistanceMatrix",
+}
+
+
+def _documented(function: Function) -> Function:
+    """Add each parameter's description to the docstring."""
+    lines = [inspect.cleandoc(function.__doc__ or ""), "", "Parameters", "----------"]
+    for name, parameter in inspect.signature(function).parameters.items():
+        lines.append(f"{name} : {PYTHON_FORMS.get(name, parameter.annotation)}")
+        lines.append(textwrap.indent(textwrap.fill(describe(function.__name__, name), 84), "    "))
+    function.__doc__ = "\n".join(lines)
+    return function
+
+
+@_documented
+def cat(
+    table: Table | DataFrame,
+    metadata: DataFrame,
+    taxonomy: Series | None = None,
+    phylogeny: TreeNode | str | os.PathLike[str] | None = None,
+    *,
+    outcome: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: str | None = None,
+    covariates: Sequence[str] | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    metrics: Sequence[str] | None = None,
+    taxa: Sequence[str] | None = None,
+    together: bool = Settings.together,
+    groups: Series | None = None,
+    ranks: Sequence[str] | None = None,
+    measure: str = Settings.measure,
+    resampling: str = Settings.resampling,
+    draws: int | None = None,
+    min_depth: int = Settings.min_depth,
+    min_prevalence: int = Settings.min_prevalence,
+    fdr: float = Settings.fdr,
+    seed: int = Settings.seed,
+    threads: int = Settings.threads,
+) -> Result:
+    """Which taxa carry the community's association?
+
+    CAT leaves each taxon out in turn, and measures how far the community's R-squared for the
+    outcome drops. A taxon that only tracks a true driver can pass this test.
+    """
+    return _run("cat", locals())
+
+
+@_documented
+def ldm(
+    table: Table | DataFrame,
+    metadata: DataFrame,
+    taxonomy: Series | None = None,
+    *,
+    outcome: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: str | None = None,
+    covariates: Sequence[str] | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    ranks: Sequence[str] | None = None,
+    scales: Sequence[str] | None = None,
+    residuals: Sequence[str] | None = None,
+    rarefy: bool = Settings.rarefy,
+    permutations: int | None = None,
+    min_depth: int = Settings.min_depth,
+    min_prevalence: int = Settings.min_prevalence,
+    fdr: float = Settings.fdr,
+    seed: int = Settings.seed,
+    threads: int = Settings.threads,
+) -> Result:
+    """Which taxa are associated with survival or another outcome?
+
+    The linear decomposition model (LDM) tests each taxon on its own, and the community as a whole,
+    by permutation. For survival it also gives each taxon's hazard ratio.
+    """
+    return _run("ldm", locals())
+
+
+@_documented
+def community(
+    table: Table | DataFrame | None = None,
+    metadata: DataFrame | None = None,
+    taxonomy: Series | None = None,
+    phylogeny: TreeNode | str | os.PathLike[str] | None = None,
+    *,
+    distance_matrices: Sequence[DistanceMatrix] | None = None,
+    outcome: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: str | None = None,
+    covariates: Sequence[str] | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    method: str = Settings.method,
+    metrics: Sequence[str] | None = None,
+    distance_names: Sequence[str] | None = None,
+    permutations: int | None = None,
+    min_depth: int = Settings.min_depth,
+    min_prevalence: int = Settings.min_prevalence,
+    fdr: float = Settings.fdr,
+    seed: int = Settings.seed,
+    threads: int = Settings.threads,
+) -> Result:
+    """Is the community associated with the outcome?
+
+    PERMANOVA, MiRKAT or OMiSA, on distances that are computed from a table or given as matrices.
+    """
+    return _run("community", locals())
+
+
+@_documented
+def conditional(
+    table: Table | DataFrame,
+    metadata: DataFrame,
+    taxonomy: Series | None = None,
+    phylogeny: TreeNode | str | os.PathLike[str] | None = None,
+    *,
+    outcome: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    event_value: str | None = None,
+    covariates: Sequence[str] | None = None,
+    cluster: str | None = None,
+    strata: str | None = None,
+    metrics: Sequence[str] | None = None,
+    taxa: Sequence[str] | None = None,
+    ranks: Sequence[str] | None = None,
+    min_depth: int = Settings.min_depth,
+    min_prevalence: int = Settings.min_prevalence,
+    fdr: float = Settings.fdr,
+    seed: int = Settings.seed,
+    threads: int = Settings.threads,
+) -> Result:
+    """Which taxa tell us something that the rest do not?
+
+    This test takes the rest of the community out of both the taxon and the outcome, and tests
+    what is left. It is this project's own method, and it is approximate.
+    """
+    return _run("conditional", locals())
+
+
+def report(results: Result | Sequence[Result], output: str | os.PathLike[str]) -> Path:
+    """Show one or several results on one page.
+
+    The page is a single HTML file that needs no network. `output` is that file if it ends in
+    `.html`, and else a folder for `index.html`. Returns the path of the page.
+    """
+    from q2_condassoc.reporting import write_report
+
+    return write_report([results] if isinstance(results, Result) else list(results), Path(output))
+
+
+def sort_arguments(arguments: dict[str, Any]) -> tuple[Inputs, Settings]:
+    """Split a test's arguments into its data and its checked parameters."""
+    from q2_condassoc.study.build import Inputs
+
+    data = {each.name for each in fields(Inputs)}
+    return (
+        Inputs(**{name: value for name, value in arguments.items() if name in data}),
+        Settings(**{name: value for name, value in arguments.items() if name not in data}),
+    )
+
+
+def _run(test: str, arguments: dict[str, Any]) -> Result:
+    from q2_condassoc.methods.run import run_test
+
+    return run_test(test, *sort_arguments(arguments))

@@ -1,0 +1,93 @@
+"""CAT (Shi et al. 2023): does the community's association weaken without this taxon?
+
+Leave the taxon out, compute the distances afresh, and take the drop in R^2. Its p-value is the
+share of bootstrap draws with no drop. Unlike the paper's, that includes draws with a drop of
+exactly zero, which would otherwise count as evidence for every rare taxon.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from q2_condassoc.distances.choose import default_metrics, distances_of
+from q2_condassoc.inference import engine
+from q2_condassoc.methods import plots
+from q2_condassoc.methods.assemble import result_of
+from q2_condassoc.methods.cat_bootstrap import COLUMNS, LeaveOut
+from q2_condassoc.methods.cat_draws import Resampler, check_can_draw
+from q2_condassoc.methods.cat_shuffles import check_can_shuffle, shuffle_statistic
+from q2_condassoc.methods.community import check_samples_differ, community_test
+from q2_condassoc.methods.rows import Rows
+from q2_condassoc.results import Part, Result
+from q2_condassoc.runtime import thread_count
+from q2_condassoc.settings import Settings
+from q2_condassoc.study.build import Inputs, build_study
+from q2_condassoc.study.taxa import select_taxa
+
+MOST_DRAWS = 100_000
+
+
+def cat(inputs: Inputs, settings: Settings, part: Part) -> Result:
+    shuffling = settings.resampling == "permutation"
+    if shuffling:
+        check_can_shuffle(settings)
+    study = build_study(inputs, settings, _matrices_needed(settings))
+    if not shuffling:
+        check_can_draw(study.design)
+    settings = replace(settings, metrics=settings.metrics or default_metrics(study))
+    taxa = select_taxa(
+        study.table.features,
+        study.taxonomy,
+        settings.ranks,
+        settings.taxa,
+        settings.together,
+        inputs.groups,
+    )
+    distances = distances_of(study, settings.metrics)
+    whole = {name: each.whole for name, each in distances.items()}
+    check_samples_differ(whole, study)
+
+    rows = Rows(study, taxa, settings)
+    rows.prepare_to_leave_out()
+    certain_below = settings.fdr / max(len(rows.testable), 1)
+    tests, metrics = rows.share_of(part), list(distances.values())
+    leave_out = LeaveOut(rows, metrics, Resampler(study.design, settings.seed), settings.measure)
+    # Shuffles give no interval, so that comes from a fixed number of draws.
+    draws = settings.draws or engine.FIRST_STAGE if shuffling else settings.draws
+    verdicts = engine.run(
+        leave_out.statistic(tests),
+        np.full(len(tests), certain_below),
+        engine.stages(draws, MOST_DRAWS),
+        "draws",
+    )
+    defined = ~np.isnan(verdicts.described).any(axis=1)
+    rows.refuse(tests[~defined], "without it the samples, or their outcomes, do not differ")
+    tests, verdicts = tests[defined], engine.Verdicts(*(each[defined] for each in verdicts))
+    rows.record(tests, {"n": np.array([rows.kept_without(row).sum() for row in tests], dtype=int)})
+    rows.record(tests, dict(zip(COLUMNS, verdicts.described.T, strict=True)))
+    if shuffling:
+        verdicts = engine.run(
+            shuffle_statistic(rows, tests, metrics, study.design, settings),
+            np.full(len(tests), certain_below),
+            engine.stages(settings.draws, MOST_DRAWS),
+            "shuffles",
+        )
+    rows.record_verdicts(tests, verdicts, "shuffles" if shuffling else "draws")
+
+    table = rows.table()
+    drawn = {
+        "abundances": plots.abundances(rows, table),
+        "ordinations_without": plots.ordinations_without(
+            rows, table, *next(iter(distances.items()))
+        ),
+    }
+    community = None
+    if part.number == 0:
+        community = community_test(settings.measure, whole, study, None, settings.seed)
+        drawn["ordinations"] = plots.ordinations(whole)
+    return result_of("cat", study, settings, taxa=table, community=community, plots=drawn)
+
+
+def _matrices_needed(settings: Settings) -> int:
+    per_thread = 7 if settings.measure == "mirkat" else 4
+    return max(len(settings.metrics), 1) + per_thread * thread_count(settings.threads)

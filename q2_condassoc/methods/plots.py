@@ -1,0 +1,61 @@
+"""What the report draws beside the tables. Positions count the samples in use, in order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from q2_condassoc.distances.base import Distances
+from q2_condassoc.distances.ordination import principal_coordinates
+from q2_condassoc.distances.symmetric import Symmetric
+from q2_condassoc.methods.rows import Rows
+from q2_condassoc.runtime import Array, spread
+
+# Only the taxa with the smallest p-values get plots: at least so many taxa, else so many points.
+ROOM = {"abundances": (50, 400_000), "ordinations_without": (20, 30_000)}
+
+
+def leading(taxa: pd.DataFrame, plot: str, n_samples: int) -> Array:
+    """The rows that get a plot of this kind. A row with a `same_as` uses that taxon's."""
+    fewest, points = ROOM[plot]
+    rows = np.flatnonzero(taxa["p"].notna() & (taxa["same_as"] == ""))
+    by_p = rows[np.argsort(taxa["p"].to_numpy()[rows], kind="stable")]
+    return by_p[: max(fewest, points // n_samples)]
+
+
+def abundances(rows: Rows, taxa: pd.DataFrame) -> dict[str, Any]:
+    """By taxon: the samples that hold it, and its relative abundance in each."""
+    chosen = leading(taxa, "abundances", rows.counts.shape[1])
+    shares = rows.shares(chosen)
+    samples, values = shares.indices.tolist(), shares.data.round(9).tolist()
+    return {
+        rows.ids[row]: {"samples": samples[start:stop], "values": values[start:stop]}
+        for row, start, stop in zip(chosen, shares.indptr, shares.indptr[1:], strict=False)
+    }
+
+
+def ordinations(squared: dict[str, Symmetric]) -> dict[str, Any]:
+    """By metric: the first two principal coordinates, and the share of the variance on each."""
+    return {name: _ordination(matrix.full()) for name, matrix in squared.items()}
+
+
+def ordinations_without(
+    rows: Rows, taxa: pd.DataFrame, metric: str, distances: Distances
+) -> dict[str, Any]:
+    """By taxon: the same once it is left out, with None for the samples that this empties."""
+
+    def ordinate(row: int) -> dict[str, Any]:
+        kept, squared = rows.kept_without(row), distances.without(rows.features(row)).after()
+        plot = _ordination(squared if kept.all() else squared[np.ix_(kept, kept)])
+        axes = np.full((2, len(kept)), None)
+        axes[:, kept] = plot["axes"]
+        return plot | {"axes": axes.tolist(), "metric": metric}
+
+    chosen = leading(taxa, "ordinations_without", rows.counts.shape[1])
+    return dict(zip(rows.ids[chosen], spread(ordinate, list(chosen), "ordinations"), strict=True))
+
+
+def _ordination(squared: Array) -> dict[str, Any]:
+    axes, explained = principal_coordinates(squared)
+    decimals = 4 - int(np.floor(np.log10(np.abs(axes).max() or 1)))
+    return {"axes": axes.round(decimals).tolist(), "explained": explained.round(5).tolist()}

@@ -1,0 +1,162 @@
+"""The result of a test, and the folder of files that stores it."""
+
+import json
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from q2_condassoc.errors import InputError, counted
+from q2_condassoc.settings import PARAMETERS
+
+FORMAT_VERSION = 1
+# Each table's index, and the columns that it has in every result.
+TABLES = {
+    "taxa": ("id", "name", "rank", "prevalence", "mean_abundance", "p", "q", "detected", "status"),
+    "community": ("test", "statistic", "p", "headline"),
+    "samples": ("id", "used", "reason", "depth"),
+}
+COLUMN_TYPES = {"b": "bool", "i": "int64", "f": "float64", "O": "str"}
+
+
+class Part(NamedTuple):
+    """One of `of` shares of the taxa: every `of`-th, from `number` on."""
+
+    number: int = 0
+    of: int = 1
+
+
+def _empty(table: str) -> pd.DataFrame:
+    index, *columns = TABLES[table]
+    return pd.DataFrame(columns=columns, index=pd.Index([], name=index, dtype=object))
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """What a test found, with all that its report needs.
+
+    Attributes
+    ----------
+    test : str
+        `cat`, `ldm`, `community` or `conditional`.
+    taxa : DataFrame
+        A row per taxon, tested or not. `status` says which, and `p` is NaN where it was not.
+    community : DataFrame
+        A row per community test. `headline` marks the one to report.
+    samples : DataFrame
+        A row per sample of the table, with the `reason` for any that was not `used`.
+    notes : list of str
+        What was left out or decided along the way, as sentences.
+    parameters, details : dict
+        The parameters as used, and facts about the study and its model.
+    plots : dict
+        Ordinations and abundances for the report, in the order of the samples in use.
+    skipped : str or None
+        Why `analyze` did not run this test, if it did not.
+    """
+
+    test: str
+    taxa: pd.DataFrame = field(default_factory=lambda: _empty("taxa"))
+    community: pd.DataFrame = field(default_factory=lambda: _empty("community"))
+    samples: pd.DataFrame = field(default_factory=lambda: _empty("samples"))
+    notes: list[str] = field(default_factory=list)
+    parameters: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    plots: dict[str, Any] = field(default_factory=dict)
+    skipped: str | None = None
+    part: Part = field(default_factory=Part)
+    software: str = ""  # the version of this package that ran the test
+
+    def __repr__(self) -> str:
+        if self.skipped:
+            return f"<{self.test} result: skipped. {self.skipped}>"
+        facts = [counted(int(self.samples["used"].sum()), "sample")]
+        facts += [f"community p = {p:.2g}" for p in self.community.query("headline == True")["p"]]
+        if len(self.taxa):
+            tested = counted(int(self.taxa["p"].notna().sum()), "taxon", "taxa")
+            facts.append(f"{self.taxa['detected'].sum():,} of {tested} detected")
+        return "\n".join([f"<{self.test} result: {', '.join(facts)}>", *self.notes])
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write taxa.tsv, community.tsv, samples.tsv, run.json and plots.json to a folder."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        run = {"format_version": FORMAT_VERSION, **{name: getattr(self, name) for name in _RUN}}
+        run["tables"] = {}
+        for name in TABLES:
+            table = getattr(self, name)
+            # With CRLF as the line end, a carriage return inside a label gets quoted too.
+            ending = "\r\n" if "\r" in "".join(_texts(table)) else "\n"
+            table.to_csv(folder / f"{name}.tsv", sep="\t", lineterminator=ending)
+            types = {column: COLUMN_TYPES[kind.kind] for column, kind in table.dtypes.items()}
+            run["tables"][name] = {"rows": len(table), "columns": types}
+        for name, text in (
+            ("run.json", json.dumps(run, indent=2, ensure_ascii=False, allow_nan=False)),
+            ("plots.json", json.dumps(self.plots, separators=(",", ":"), allow_nan=False)),
+        ):
+            (folder / name).write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Result":
+        """Read a folder that `save` or `qiime tools export` wrote, and check that it is whole."""
+        folder, reading = Path(folder), "run.json"
+        try:
+            run = json.loads((folder / reading).read_text(encoding="utf-8"))
+            _check_version(run["format_version"])
+            values = {name: run[name] for name in _RUN}
+            values["part"] = Part(*run["part"])
+            if run["test"] not in PARAMETERS:
+                raise ValueError(f"it names the unknown test {run['test']!r}")
+            layouts = {name: dict(run["tables"][name]) for name in TABLES}
+            for name, layout in layouts.items():
+                reading = f"{name}.tsv"
+                values[name] = _read_table(folder / reading, TABLES[name], **layout)
+            reading = "plots.json"
+            return cls(**values, plots=dict(json.loads((folder / reading).read_bytes())))
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(
+                f"This result is damaged: {reading} cannot be read ({cause}). Run the test again."
+            ) from error
+
+
+_RUN = [each.name for each in fields(Result) if each.name not in (*TABLES, "plots")]
+
+
+def _texts(table: pd.DataFrame) -> list[str]:
+    return [*table.index, *table.select_dtypes(object).to_numpy().ravel()]
+
+
+def _check_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"This result has a newer format (version {version}) than this release of "
+            f"q2-condassoc reads (version {FORMAT_VERSION}). Upgrade q2-condassoc to open it."
+        )
+    if version != FORMAT_VERSION:
+        raise ValueError(f"there is no format version {version}")
+
+
+def _read_table(
+    path: Path, required: tuple[str, ...], rows: int, columns: dict[str, str]
+) -> pd.DataFrame:
+    index = required[0]
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        dtype={index: "str", **columns},
+        keep_default_na=False,
+        na_values={name: [""] for name, kind in columns.items() if kind == "float64"},
+        float_precision="round_trip",
+    )
+    if lost := [name for name in (*required, *columns) if name not in table]:
+        raise KeyError(lost[0])
+    if len(table) != rows or not path.read_bytes().endswith(b"\n"):
+        raise ValueError(f"it is cut short or edited: it should have {rows:,} whole rows")
+    if rows and "p" in table and not table["p"].dropna().between(0, 1).all():
+        raise ValueError("it holds a p-value outside 0 to 1")
+    return table.set_index(index)
