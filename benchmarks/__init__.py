@@ -1,0 +1,1 @@
+"""Time q2-condassoc, beside the programs that it replaces. See README.md in this folder."""

@@ -1,0 +1,50 @@
+"""Print the benchmark tables as Markdown. benchmarks/README.md says where the peers are sought."""
+
+import argparse
+import sys
+from functools import partial
+
+from benchmarks import conditional, goals, interfaces, machine, markdown, options, scale, studies
+from benchmarks.processes import confine
+
+SECTIONS = {
+    "goals": goals.run,
+    "conditional": conditional.run,
+    "options": options.run,
+    "interfaces": interfaces.run,
+    "scale": scale.run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    numbers = list(map(str, goals.ROWS))
+    known = f"{', '.join(SECTIONS)}, all, or a row of the goals, {numbers[0]} to {numbers[-1]}"
+    parser.add_argument("what", nargs="*", default=["goals"], help=f"{known} (default: goals)")
+    parser.add_argument("--no-peers", action="store_true", help="time only q2-condassoc")
+    arguments = parser.parse_args()
+
+    chosen = set(SECTIONS if "all" in arguments.what else arguments.what)
+    if unknown := set(arguments.what) - {*SECTIONS, *numbers, "all"}:
+        parser.error(f"there is no {min(unknown)!r}. Choose among {known}.")
+    if chosen != {"scale"} and not studies.data_folder().is_dir():
+        parser.error(
+            f"the studies are not in {studies.data_folder()}. Set {studies.FOLDER_VARIABLE} to the "
+            "folder that holds data/. Only `scale` runs without them."
+        )
+    rows = [row for row in goals.ROWS if chosen & {str(row), "goals"}]
+    if rows:
+        chosen.add("goals")
+    sections = SECTIONS | {"goals": partial(goals.run, rows, not arguments.no_peers)}
+
+    confine()
+    print(machine.describe(), flush=True)
+    for name, section in sections.items():
+        if name in chosen:
+            section()
+    if markdown.failures:
+        sys.exit(f"These rows failed: {'; '.join(markdown.failures)}")
+
+
+if __name__ == "__main__":
+    main()
