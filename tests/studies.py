@@ -1,61 +1,9 @@
-"""The real studies and R's answers for them, where they are to be had."""
+"""The real studies and R's answers for them, and the mark of a test that needs them."""
 
-import os
-import tempfile
-import zipfile
-from functools import cache
-from pathlib import Path
-
-import biom
-import pandas as pd
 import pytest
 
-SHARED = Path(os.environ.get("Q2_CONDASSOC_SHARED", Path(__file__).parents[2] / "shared"))
+from validation.studies import SHARED, cut, load, reference
+
+__all__ = ["SHARED", "cut", "load", "needs_shared", "reference"]
+
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real studies are absent")
-_unpacked = tempfile.TemporaryDirectory()
-
-
-def _read(path, **options):
-    first = path.read_text().partition("\t")[0]
-    return pd.read_csv(path, sep="\t", dtype={first: str}, **options).set_index(first)
-
-
-def _file(study, name, artifact, inside):
-    folder = SHARED / "data" / study
-    if not (folder / artifact).exists():
-        return folder / name
-    with zipfile.ZipFile(folder / artifact) as archive:
-        (member,) = [each for each in archive.namelist() if each.endswith(f"/data/{inside}")]
-        return Path(archive.extract(member, _unpacked.name))
-
-
-@cache
-def _load(study):
-    table = _file(study, "table.tsv", "table.qza", "feature-table.biom")
-    metadata = SHARED / "data" / study / "metadata.tsv"
-    typed = "#q2:types" in metadata.read_text()
-    inputs = {
-        "table": _read(table).T if table.suffix == ".tsv" else biom.load_table(table),
-        "metadata": _read(metadata, skiprows=[1] if typed else None),
-    }
-    if (taxonomy := _file(study, "taxonomy.tsv", "taxonomy.qza", "taxonomy.tsv")).exists():
-        inputs["taxonomy"] = _read(taxonomy)["Taxon"]
-    if (tree := _file(study, "tree.nwk", "tree.qza", "tree.nwk")).exists():
-        inputs["phylogeny"] = tree
-    return inputs
-
-
-def load(study, *without):
-    """A study's inputs, as keyword arguments."""
-    return {name: value for name, value in _load(study).items() if name not in without}
-
-
-def cut(study, *without):
-    """The same, with only the deep samples and the features that five of them hold."""
-    inputs = load(study, *without)
-    table = inputs["table"][inputs["table"].sum(axis=1) >= 500]
-    return inputs | {"table": table.loc[:, (table > 0).sum() >= 5]}
-
-
-def reference(name):
-    return pd.read_csv(SHARED / "reference" / f"{name}.tsv", sep="\t", dtype={"id": str})

@@ -1,0 +1,1 @@
+"""Simulation studies of the package's error rates and power; `make validate` runs them."""
