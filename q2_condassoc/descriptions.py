@@ -1,5 +1,7 @@
 """What each input and parameter means, written once for the docstrings and for the plugin."""
 
+_RANKS = "The ranks to test: names (genus), depths (6), 'all', or 'feature' for single features. "
+
 INPUTS = {
     "table": "The number of reads of each feature in each sample. Do not rarefy it first.",
     "taxonomy": "The lineage of each feature. With it, whole genera, families and so on can be "
@@ -41,8 +43,7 @@ PARAMETERS = {
     "together": "Leave out all of `taxa` as one unit, rather than one at a time.",
     "groups": "A column of feature metadata that sorts features into sets of your own, such as "
     "butyrate producers. Each set is left out in turn.",
-    "ranks": "The ranks to test: names (genus), depths (6), or 'feature' for single features. The "
-    "default is every rank of the taxonomy, or 'feature' without one.",
+    "ranks": _RANKS + "The default is all ranks of the taxonomy, or 'feature' without one.",
     "measure": "Which R-squared to follow: PERMANOVA's, or MiRKAT's, which the CAT paper uses for "
     "survival.",
     "resampling": "How p-values are found: by drawing samples with replacement (bootstrap), or by "
@@ -61,15 +62,21 @@ PARAMETERS = {
     "method": "The test: PERMANOVA, MiRKAT (MiRKAT-S for survival), or OMiSA, which needs survival "
     "and a phylogeny.",
     "distance_names": "A name for each of `distance_matrices`, in the same order.",
+    "test": "The test to run.",
+    "partition": "Which share of the taxa to test, from 1 to `num_partitions`.",
     "num_partitions": "The number of tasks among which to split the taxa, for use with "
     "--parallel. It does not change the results.",
 }
 
+_OF_AN_ANALYSIS = {
+    "ranks": _RANKS + "The default is all ranks, and for the LDM single features too.",
+    "draws": "The exact number of CAT's bootstrap draws. By default each taxon gets as many as its "
+    "p-value needs, from 1,000 to 100,000.",
+}
 # Where a parameter means something else in one action.
 PARTICULAR = {
     "ldm": {
-        "ranks": "The ranks to test: names (genus), depths (6), or 'feature' for single features, "
-        "which is the default. Each rank gets q-values of its own.",
+        "ranks": _RANKS + "The default is 'feature'. Each rank gets q-values of its own.",
         "min_prevalence": "Taxa seen in fewer samples than this are not tested.",
     },
     "community": {
@@ -79,10 +86,9 @@ PARTICULAR = {
         "counts in the distances between samples.",
         "fdr": "Accepted so that one set of parameters serves every test. No taxa are tested here.",
     },
-    "analyze": {
-        "ranks": "The ranks to test: names (genus), depths (6), or 'feature' for single features. "
-        "The default is every rank of the taxonomy, and for the LDM single features too.",
-    },
+    "analyze": _OF_AN_ANALYSIS,
+    "run_partition": _OF_AN_ANALYSIS,
+    "collate": {"results": "Every partition of one test."},
 }
 
 

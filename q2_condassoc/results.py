@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -101,27 +103,14 @@ class Result:
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Result":
         """Read a folder that `save` or `qiime tools export` wrote, and check that it is whole."""
-        folder, reading = Path(folder), "run.json"
-        try:
-            run = json.loads((folder / reading).read_text(encoding="utf-8"))
-            _check_version(run["format_version"])
-            values = {name: run[name] for name in _RUN}
-            values["part"] = Part(*run["part"])
-            if run["test"] not in PARAMETERS:
-                raise ValueError(f"it names the unknown test {run['test']!r}")
-            layouts = {name: dict(run["tables"][name]) for name in TABLES}
-            for name, layout in layouts.items():
-                reading = f"{name}.tsv"
-                values[name] = _read_table(folder / reading, TABLES[name], **layout)
-            reading = "plots.json"
-            return cls(**values, plots=dict(json.loads((folder / reading).read_bytes())))
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(
-                f"This result is damaged: {reading} cannot be read ({cause}). Run the test again."
-            ) from error
+        folder = Path(folder)
+        run = read_run(folder / "run.json")
+        values = {name: run[name] for name in _RUN}
+        for name, required in TABLES.items():
+            with _reading(folder / f"{name}.tsv") as path:
+                values[name] = _read_table(path, required, **run["tables"][name])
+        with _reading(folder / "plots.json") as path:
+            return cls(**values, plots=dict(json.loads(path.read_bytes())))
 
 
 _RUN = [each.name for each in fields(Result) if each.name not in (*TABLES, "plots")]
@@ -131,14 +120,31 @@ def _texts(table: pd.DataFrame) -> list[str]:
     return [*table.index, *table.select_dtypes(object).to_numpy().ravel()]
 
 
-def _check_version(version: int) -> None:
-    if version > FORMAT_VERSION:
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"This result has a newer format (version {version}) than this release of "
-            f"q2-condassoc reads (version {FORMAT_VERSION}). Upgrade q2-condassoc to open it."
+            f"This result is damaged: {path.name} cannot be read ({cause}). Run the test again."
+        ) from error
+
+
+def read_run(path: Path) -> dict[str, Any]:
+    """Read and check run.json. Its version is checked before anything else."""
+    with _reading(path):
+        run = json.loads(path.read_bytes())
+        newer = run["format_version"] > FORMAT_VERSION
+    if newer:
+        raise InputError(
+            f"This result has a newer format (version {run['format_version']}) than this release "
+            f"of q2-condassoc reads (version {FORMAT_VERSION}). Upgrade q2-condassoc to open it."
         )
-    if version != FORMAT_VERSION:
-        raise ValueError(f"there is no format version {version}")
+    with _reading(path):
+        if run["format_version"] != FORMAT_VERSION or run["test"] not in PARAMETERS:
+            raise ValueError("it names an unknown format version or test")
+        return {name: run[name] for name in (*_RUN, "tables")} | {"part": Part(*run["part"])}
 
 
 def _read_table(

@@ -32,12 +32,14 @@ class SimulatedStudy:
     phylogeny: TreeNode
     planted: dict[str, str]
 
+    def biom_table(self) -> Table:
+        return Table(self.table.to_numpy().T, list(self.table.columns), list(self.table.index))
+
     def write(self, folder: Path) -> None:
         """Write table.biom, metadata.tsv, taxonomy.tsv and tree.nwk."""
         folder.mkdir(parents=True, exist_ok=True)
-        table = Table(self.table.to_numpy().T, list(self.table.columns), list(self.table.index))
         with biom_open(str(folder / "table.biom"), "w") as file:
-            table.to_hdf5(file, "q2-condassoc")
+            self.biom_table().to_hdf5(file, "q2-condassoc")
         self.metadata.to_csv(folder / "metadata.tsv", sep="\t")
         self.taxonomy.to_csv(folder / "taxonomy.tsv", sep="\t")
         self.phylogeny.write(str(folder / "tree.nwk"))

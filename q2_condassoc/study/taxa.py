@@ -73,11 +73,12 @@ def select_taxa(
 
 
 def resolve_ranks(ranks: Sequence[str], taxonomy: Taxonomy | None) -> list[str]:
-    """Rank names, from names in any letter case and from depths, shallowest first."""
+    """Rank names, from names in any letter case, depths and "all", shallowest first."""
     known = [*(taxonomy.ranks if taxonomy else []), FEATURE]
     meaning = {SYNONYMS[rank]: rank for rank in known if rank in SYNONYMS}
     meaning |= {str(depth): rank for depth, rank in enumerate(known[:-1], start=1)}
     meaning |= {rank: rank for rank in known}
+    ranks = [each for rank in ranks for each in (known[:-1] if rank.lower() == "all" else [rank])]
     for rank in ranks:
         if rank.casefold() in meaning:
             continue
