@@ -1,0 +1,66 @@
+"""The data for the page's scripts.
+
+It is JSON, deflated and in base64. That keeps a large report small, and no text of a user's can
+end the element that holds it.
+"""
+
+import base64
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from q2_condassoc.reporting import words
+from q2_condassoc.reporting.analyses import Analysis, Entry
+from q2_condassoc.reporting.answers import direction
+from q2_condassoc.results import TABLES
+
+
+def pack(analyses: list[Analysis]) -> str:
+    data = [
+        {
+            "anchor": analysis.anchor,
+            "results": [_result(entry) for entry in analysis.ran],
+            "compared": [entry.anchor for entry in analysis.compared],
+        }
+        for analysis in analyses
+    ]
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(zlib.compress(text.encode(), level=4)).decode()
+
+
+def _result(entry: Entry) -> dict[str, Any]:
+    result = entry.result
+    return {
+        "anchor": entry.anchor,
+        "title": entry.title,
+        "test": result.test,
+        "verdict": words.TESTS[result.test].verdict,
+        "parameters": result.parameters,
+        "details": result.details,
+        "plots": result.plots,
+        "metricNames": [[m, words.metric_name(m)] for m in result.plots.get("ordinations", {})],
+        "directions": {sign: direction(result, sign) for sign in (-1, 0, 1)},
+        "labels": entry.taxa["label"].tolist(),
+        "tables": {name: _columns(getattr(result, name)) for name in TABLES},
+    }
+
+
+def _columns(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "real": column.dtype.kind == "f", "values": _values(column.to_numpy())}
+        for name, column in table.reset_index().items()
+    ]
+
+
+def _values(values: np.ndarray) -> list[Any]:
+    """JSON has no NaN or infinity, so those go as the text that JavaScript reads as them."""
+    if values.dtype.kind != "f":
+        return values.tolist()
+    boxed = values.astype(object)
+    boxed[np.isnan(values)] = "NaN"
+    boxed[values == np.inf] = "Infinity"
+    boxed[values == -np.inf] = "-Infinity"
+    return boxed.tolist()
