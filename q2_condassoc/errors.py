@@ -14,9 +14,9 @@ class NotApplicable(InputError):
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     """Quote the first few items and count the rest."""
-    quoted = [repr(str(item)) for item in items]
-    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + more
+    every = list(items)
+    more = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(repr(str(item)) for item in every[:most]) + more
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -3,9 +3,10 @@
 The plugin reads this module whenever `qiime` starts, so it imports nothing heavy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from q2_condassoc.errors import InputError, suggestions
 
@@ -88,10 +89,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ("outcome", "time", "event", "event_value", "cluster", "strata"):
-            value = getattr(self, name)
-            setattr(self, name, None if value is None else str(value).strip() or None)
+            setattr(self, name, _one_text(name, getattr(self, name)))
         for name in LISTS:
-            setattr(self, name, _distinct_texts(getattr(self, name)))
+            setattr(self, name, _distinct_texts(name, getattr(self, name)))
         for name, choices in CHOICES.items():
             _check_choices(name, getattr(self, name), choices)
         for name, (least, greatest) in RANGES.items():
@@ -140,21 +140,27 @@ class Settings:
             )
 
 
-def _distinct_texts(values: object) -> list[str]:
-    if values is None:
-        return []
-    items = [values] if isinstance(values, str | Integral) else values
-    return list(dict.fromkeys(str(item).strip() for item in items))  # type: ignore[attr-defined]
+def _one_text(name: str, value: object) -> str | None:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise InputError(f"`{name}` needs a name or value here, not a {type(value).__name__}.")
+    return None if value is None else str(value).strip() or None
 
 
-def _check_choices(name: str, given: str | list[str], choices: tuple[str, ...]) -> None:
-    for value in given if isinstance(given, list) else [given]:
+def _distinct_texts(name: str, values: object) -> list[str]:
+    """One value stands for a list of one. Blanks, which forms send when unset, are dropped."""
+    items = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    texts = [text for item in items if (text := _one_text(name, item))]
+    return list(dict.fromkeys(sorted(texts) if isinstance(values, set | frozenset) else texts))
+
+
+def _check_choices(name: str, given: Any, choices: tuple[str, ...]) -> None:
+    for value in given if name in LISTS else [given]:
         if value not in choices:
             raise InputError(f"`{name}` cannot be {value!r}. {suggestions(str(value), choices)}")
 
 
 def _whole_number(name: str, value: object, least: int, greatest: int | None) -> int:
-    if isinstance(value, Real) and float(value).is_integer():
+    if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):
         number = int(value)  # type: ignore[call-overload]
         if number >= least and (greatest is None or number <= greatest):
             return number

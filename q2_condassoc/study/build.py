@@ -11,7 +11,7 @@ from q2_condassoc.runtime import Array
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.columns import Metadata
 from q2_condassoc.study.design import Design
-from q2_condassoc.study.ids import require_overlap
+from q2_condassoc.study.ids import compare_ids, has_number_ids
 from q2_condassoc.study.limits import check_distance_size
 from q2_condassoc.study.matrices import GivenMatrix, read_matrices
 from q2_condassoc.study.model import Survival, build_design
@@ -75,15 +75,16 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
     if inputs.table is not None:
         table = read_table(inputs.table, metadata.ids)
     elif given:
-        table = Table.without_features(given[0].ids.sort_values())
+        table = Table.without_features(pd.Index(sorted({i for each in given for i in each.ids})))
     else:
         raise InputError("Give a `table`. Only `community` can do without, on `distance_matrices`.")
     source = "distance matrix" if inputs.table is None else "table"
-    require_overlap(table.samples, metadata.ids, "sample", (source, "metadata"))
+    were_numbers = has_number_ids(inputs.table) or has_number_ids(inputs.metadata)
+    notes += compare_ids(table.samples, metadata.ids, "sample", (source, "metadata"), were_numbers)
 
     roster = Roster(table.samples)
     roster.leave_out(~table.samples.isin(metadata.ids), "not in the metadata", None)
-    _leave_out_unmeasured(roster, given, source)
+    _leave_out_unmeasured(roster, given, source, notes)
     depths = np.full(len(table.samples), np.nan) if inputs.table is None else table.depths
     _leave_out_shallow(roster, depths, table.is_counts, settings.min_depth, notes)
     variables = read_variables(metadata, settings, roster)
@@ -99,12 +100,15 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
         roster.leave_out(table.depths == 0, "no reads in the phylogeny", remedy)
         roster.check()
     taxonomy = None
-    if inputs.taxonomy is not None:
+    if inputs.taxonomy is not None and inputs.table is not None:
         taxonomy = read_taxonomy(inputs.taxonomy, table.features, notes)
 
     used = roster.used
     variables = variables.of_samples(used)
-    design, survival = build_design(variables, notes)
+    try:
+        design, survival = build_design(variables, notes)
+    except InputError as error:  # what was left out or merged is often the cause
+        raise InputError(" ".join([str(error), *roster.notes(), *notes])) from None
     return Study(
         table=table.of_samples(used),
         taxonomy=taxonomy,
@@ -118,9 +122,11 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
     )
 
 
-def _leave_out_unmeasured(roster: Roster, given: list[GivenMatrix], source: str) -> None:
+def _leave_out_unmeasured(
+    roster: Roster, given: list[GivenMatrix], source: str, notes: list[str]
+) -> None:
     for matrix in given:
-        require_overlap(roster.ids, matrix.ids, "sample", (source, f"matrix {matrix.name!r}"))
+        notes += compare_ids(roster.ids, matrix.ids, "sample", (source, f"matrix {matrix.name!r}"))
         roster.leave_out(
             ~roster.ids.isin(matrix.ids),
             f"not in the distance matrix {matrix.name!r}",

@@ -4,13 +4,12 @@ A column comes out as a Series of floats or of text, with NaN where a value is m
 """
 
 import re
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from q2_condassoc.errors import InputError, listed, suggestions
-from q2_condassoc.study.ids import clean, spellings, text_ids
+from q2_condassoc.study.ids import NUMBER, as_text, by_text_id, check_indexed, clean, spellings
 
 # Missing in any column: R's, the spreadsheets' and the INSDC's words for it.
 MISSING = re.compile(
@@ -20,11 +19,10 @@ MISSING = re.compile(
 )
 # Missing only among numbers, since 'none' or '-' is a fair name for a category.
 MISSING_NUMBER = re.compile(r"none|unknown|unk|unspecified|n/?d|no data|[-\u2013\u2014.?]+", re.I)
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE)
+# A number with a decimal comma, a separator, a bound or a unit. '3a' and '2nd' are names.
 DRESSED_NUMBER = re.compile(
-    r"[<>~\u2264\u2265]?=?\s*[-+\u2212$\u20ac\u00a3]?\d[\d.,'\s]*"
-    r"(\s[^\W\d]\S*|%|\u00b0\w?|[kmnu\u00b5]?[gl]|[cm]?m|lbs?|y|yo|yrs?|years?|mos?|months?"
-    r"|w|wks?|weeks?|d|days?|h|hrs?|hours?)?",
+    r"(?P<bound>[<>\u2264\u2265])?[=~]?\s*[-+\u2212$\u20ac\u00a3]?\d[\d.,'\u2019\s]*"
+    r"(\s[^\W\d]\S*|(?!(st|nd|rd|th)$)[^\W\d_]{2}\S*|[%\u00b0$\u20ac\u00a3]\w?|[glmywdh](/\S+)?)?",
     re.IGNORECASE,
 )
 DATE = re.compile(
@@ -45,9 +43,9 @@ class Metadata:
                 "`metadata` must be a DataFrame indexed by sample ID, not a "
                 f"{type(frame).__name__}. A qiime2.Metadata gives one with .to_dataframe()."
             )
-        frame = frame[frame.index.notna() & (frame.index.astype(str).str.strip() != "")]
-        self.ids = text_ids(frame.index, "sample IDs in the metadata")
-        self._frame = frame.set_axis(self.ids)
+        check_indexed(frame, "metadata")
+        self._frame = by_text_id(frame, "sample IDs in the metadata")
+        self.ids = self._frame.index
         self._names = [clean(name) for name in frame.columns]
         self._notes = notes
 
@@ -65,9 +63,7 @@ class Metadata:
         others = [value for value in values if not _number_or_gap(value)]
         if numbers and not others:
             return self.numbers(name, samples)
-        if others and all(DRESSED_NUMBER.fullmatch(value.strip()) for value in others):
-            raise _not_numbers(name, others)
-        if len(numbers) > max(MOST_NUMERIC_LEVELS, len(others)):
+        if _mistyped_numbers(numbers, others):
             raise _not_numbers(name, others)
         return self.labels(name, samples)
 
@@ -87,7 +83,7 @@ class Metadata:
     def labels(self, name: str, samples: pd.Index) -> pd.Series:
         """Categories, whatever the column looks like."""
         texts = _texts(self._column(name).loc[samples])
-        spelling = spellings(texts)
+        spelling = spellings(texts.dropna())
         if len(set(spelling.values())) < len(spelling):
             merged = sorted(text for text, chosen in spelling.items() if text != chosen)
             self._notes.append(
@@ -122,6 +118,9 @@ class Metadata:
         if all(_number_or_gap(label) for label in keys):
             keys = {label: key for label, key in keys.items() if NUMBER.fullmatch(label)}
         if event_value is None:
+            if set(keys.values()) == {"1"}:  # coded 1/2, these would all be censored
+                elsewhere = _texts(self._column(name)).dropna().unique()
+                keys |= {text: _event_key(text) for text in elsewhere if _event_key(text) == "2"}
             if not set(keys.values()) <= set(TRUTH):
                 raise InputError(
                     f"Column {name!r} holds {listed(keys, 10)}, so it is unclear which value "
@@ -182,16 +181,22 @@ def _finite(column: pd.Series) -> pd.Series:
 def _texts(column: pd.Series) -> pd.Series:
     """Values as text, with whole numbers free of '.0', and NaN for any word for missing."""
     codes, values = pd.factorize(column)
-    texts = [
-        str(value).removesuffix(".0") if isinstance(value, Real) else str(value) for value in values
-    ]
-    known = [np.nan if MISSING.fullmatch(text.strip()) else text for text in texts]
+    known = [np.nan if MISSING.fullmatch(text.strip()) else text for text in map(as_text, values)]
     by_code = np.array([*known, np.nan], dtype=object)  # a missing value's code is -1
     return pd.Series(by_code[codes], index=column.index, name=column.name, dtype=object)
 
 
 def _number_or_gap(text: str) -> bool:
     return bool(NUMBER.fullmatch(text.strip()) or MISSING_NUMBER.fullmatch(text.strip()))
+
+
+def _mistyped_numbers(numbers: list[str], others: list[str]) -> bool:
+    """Whether a column's distinct values are a measurement, though `others` are not numbers."""
+    dressed = [match for text in others if (match := DRESSED_NUMBER.fullmatch(text.strip()))]
+    if not numbers and all(match["bound"] for match in dressed):  # '<50' and '>=50' are groups
+        return False
+    words = len(others) - len(dressed)
+    return len(numbers) + len(dressed) > (max(MOST_NUMERIC_LEVELS, words) if words else 1)
 
 
 def _event_key(text: str) -> str:

@@ -119,14 +119,15 @@ class Design:
 
     def new_directions(self, columns: Array, basis: Array) -> tuple[Array, Array]:
         """Orthonormalise columns in turn against the blocks and a basis; say which were new."""
-        found, is_new = basis, np.zeros(columns.shape[1], dtype=bool)
-        for index, column in enumerate(self.centre(columns).T):
+        found, size = np.vstack([basis.T, self.centre(columns).T]), basis.shape[1]
+        is_new = np.zeros(columns.shape[1], dtype=bool)
+        for index, column in enumerate(found[size:]):  # new directions overwrite spent columns
             for _ in range(2):  # the second pass removes the first one's rounding error
-                column = column - found @ (found.T @ column)
+                column = column - (found[:size] @ column) @ found[:size]
             length = np.linalg.norm(column)
             if length > REDUNDANT * np.maximum(np.linalg.norm(columns[:, index]), 1):
-                found, is_new[index] = np.column_stack([found, column / length]), True
-        return np.ascontiguousarray(found[:, basis.shape[1] :]), is_new
+                found[size], is_new[index], size = column / length, True, size + 1
+        return np.ascontiguousarray(found[basis.shape[1] : size].T), is_new
 
     def subset(self, kept: Array) -> "Design":
         """The model of some samples only. Survival residuals are not refitted."""

@@ -4,9 +4,10 @@ import os
 import resource
 from pathlib import Path
 
-from q2_condassoc.errors import NotApplicable
+from q2_condassoc.errors import InputError, NotApplicable
 
 MOST_SAMPLES = 20_000
+MOST_LEVELS = 500  # each is a column of the model, and every resample costs their square
 GIB = 2**30
 WORKING_BYTES = GIB  # Python, its libraries and the blocks of draws
 CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -23,6 +24,15 @@ def check_distance_size(n_samples: int, matrices: float) -> None:
         raise NotApplicable(
             f"{size}, but only {available / GIB:.1f} GiB can be had here. {remedy}, metrics or "
             "threads."
+        )
+
+
+def check_levels(column: str, n_levels: int) -> None:
+    """Refuse a categorical column that is too wide to become indicator columns."""
+    if n_levels > MOST_LEVELS:
+        raise InputError(
+            f"Column {column!r} has {n_levels:,} categories, and the limit is {MOST_LEVELS}. Merge "
+            "some, or give it as `strata` without `cluster`, which takes any number."
         )
 
 

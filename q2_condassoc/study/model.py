@@ -10,9 +10,11 @@ from q2_condassoc import cox
 from q2_condassoc.errors import InputError, counted, listed
 from q2_condassoc.runtime import Array
 from q2_condassoc.study.design import Design, codes
+from q2_condassoc.study.limits import check_levels
 from q2_condassoc.study.samples import Variables
 
 MOST_LEVELS_PER_SAMPLE = 2 / 3  # pairs, at one level per two samples, must pass
+MOST_STRATA_PER_SAMPLE = 0.9  # and as strata, so must pairs of which many lost one member
 ALARMING_P = 0.05
 
 
@@ -42,7 +44,11 @@ def build_design(variables: Variables, notes: list[str]) -> tuple[Design, Surviv
 def _layout(variables: Variables, notes: list[str]) -> Design:
     """The design's strata and clusters, as yet without columns."""
     n = len(variables.outcome)
-    strata = np.zeros(n, dtype=np.int64) if variables.strata is None else codes(variables.strata)
+    strata = (
+        np.zeros(n, dtype=np.int64)
+        if variables.strata is None
+        else _strata(variables.strata, notes)
+    )
     if variables.cluster is None:
         return Design({}, np.empty((n, 0)), strata)
 
@@ -55,7 +61,7 @@ def _layout(variables: Variables, notes: list[str]) -> Design:
             "compared within clusters only."
         )
         return Design({}, np.empty((n, 0)), strata, clusters)
-    split = variables.cluster[pd.Series(strata).groupby(clusters).transform("nunique").values > 1]
+    split = variables.cluster[_spanning(strata, clusters)]
     if len(split):
         raise InputError(
             f"The outcome is constant within each cluster of {name!r}, so clusters are compared "
@@ -69,6 +75,21 @@ def _layout(variables: Variables, notes: list[str]) -> Design:
     return Design({}, np.empty((n, 0)), strata, clusters, averaged=True)
 
 
+def _spanning(strata: Array, clusters: Array) -> Array:
+    """A mask of the samples whose cluster lies in more than one stratum."""
+    return pd.Series(strata).groupby(clusters).transform("nunique").to_numpy() > 1
+
+
+def _strata(column: pd.Series, notes: list[str]) -> Array:
+    strata = _levels(column, MOST_STRATA_PER_SAMPLE)
+    if len(alone := column.index[np.bincount(strata)[strata] == 1]):
+        notes.append(
+            f"{counted(len(alone), 'sample')} had no other in the same stratum of "
+            f"{column.name!r} to be compared with ({listed(alone, 3)})."
+        )
+    return strata
+
+
 def _encode(column: pd.Series) -> Array:
     """Standardised numbers, or indicators of all levels but the first to appear."""
     if column.dtype != object:
@@ -76,18 +97,23 @@ def _encode(column: pd.Series) -> Array:
         varies = np.ptp(values) > 1e-12 * np.abs(values).max()
         values = values / np.abs(values).max() if varies else values
         return (values - values.mean()) / values.std() if varies else np.zeros_like(values)
+    return _indicator_columns(_levels(column, MOST_LEVELS_PER_SAMPLE), column.name)
+
+
+def _levels(column: pd.Series, most_per_sample: float) -> Array:
     level = codes(column)
     n_levels = level.max() + 1
-    if n_levels > max(2, MOST_LEVELS_PER_SAMPLE * len(column)):
+    if n_levels > max(2, most_per_sample * len(column)):
         raise InputError(
             f"Column {column.name!r} has nearly one category per sample: {n_levels:,} among "
             f"{len(column):,} samples, such as {listed(column.unique()[:3])}. If these are "
             "numbers, store them as numbers; if they name subjects, give the column as `cluster`."
         )
-    return _indicator_columns(level)
+    return level
 
 
-def _indicator_columns(level: Array) -> Array:
+def _indicator_columns(level: Array, name: object) -> Array:
+    check_levels(str(name), int(level.max()) + 1)
     return (level[:, None] == np.arange(1, level.max() + 1)).astype(float)
 
 
@@ -96,8 +122,11 @@ def _with_covariates(
 ) -> tuple[Design, Array]:
     """Add the covariates' independent columns, and name the covariate that each came from."""
     encoded = [(str(column.name), _encode(column)) for column in variables.covariates]
-    if design.within_clusters is not None:  # clusters are the blocks, so strata need columns
-        encoded.insert(0, ("", _indicator_columns(design.strata)))
+    if design.within_clusters is not None and variables.strata is not None:
+        # Clusters are the blocks, so the strata that a cluster spans need columns.
+        spanned = np.isin(design.strata, design.strata[_spanning(design.strata, design.blocks)])
+        levels = codes(np.where(spanned, design.strata, -1))
+        encoded.insert(0, ("", _indicator_columns(levels, variables.strata.name)))
     terms = np.array([name for name, columns in encoded for _ in columns.T], dtype=object)
     matrix = np.hstack([design.covariates, *(columns for _, columns in encoded)])
     _, is_new = design.new_directions(design.average(matrix), design.basis)

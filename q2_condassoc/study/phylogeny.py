@@ -9,7 +9,7 @@ import pandas as pd
 
 from q2_condassoc.errors import InputError, counted, listed
 from q2_condassoc.runtime import Array
-from q2_condassoc.study.ids import clean, require_overlap
+from q2_condassoc.study.ids import clean, compare_ids
 from q2_condassoc.study.newick import Nodes, read_nodes
 from q2_condassoc.study.table import Table
 
@@ -45,26 +45,29 @@ def _match_tips(nodes: Nodes, features: pd.Index) -> Array:
     Newick lets an underscore stand for a space, and readers differ on it. So a feature with no
     tip of exactly its name takes the unclaimed one that differs only in that.
     """
-    tips = np.setdiff1d(np.arange(len(nodes.parents)), nodes.parents)
+    is_tip = np.bincount(nodes.parents[1:], minlength=len(nodes.parents)) == 0
+    tips = np.flatnonzero(is_tip).tolist()
     names = [clean(nodes.names[tip]) for tip in tips]
     exact = set(features).intersection(names)
-    loose = Counter(name.replace(" ", "_") for name in features if name not in exact)
 
     def key(name: str) -> str:
         return name if name in exact else "\t" + name.replace(" ", "_")
 
-    tip_keys, feature_keys = pd.Index(map(key, names)), pd.Index(map(key, features))
-    used = tip_keys.isin(feature_keys)
-    if not used.any():
-        require_overlap(features, pd.Index(names), "feature", ("table", "phylogeny"))
-    ambiguous = tip_keys.duplicated() | [loose[name[1:]] > 1 for name in tip_keys]
-    if (used & ambiguous).any():
-        repeated = dict.fromkeys(np.array(names, dtype=object)[used & ambiguous])
+    feature_keys, tip_keys = list(map(key, features)), list(map(key, names))
+    wanted, offered = Counter(feature_keys), Counter(tip_keys)
+    if offered.keys().isdisjoint(wanted):
+        compare_ids(features, pd.Index(names), "feature", ("table", "phylogeny"))
+    if repeated := [
+        name
+        for name, each in zip(features, feature_keys, strict=True)
+        if wanted[each] * offered.get(each, 0) > 1
+    ]:
         raise InputError(
             f"The phylogeny has duplicate tips for features of the table: {listed(repeated)}. "
             "Each feature must name exactly one tip."
         )
-    return np.append(tips[used], -1)[tip_keys[used].get_indexer(feature_keys)]
+    tip_of = dict(zip(tip_keys, tips, strict=True))
+    return np.array([tip_of.get(each, -1) for each in feature_keys])
 
 
 def _check_coverage(has_feature: Array, table: Table, notes: list[str]) -> None:

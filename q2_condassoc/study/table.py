@@ -10,7 +10,7 @@ from scipy import sparse
 
 from q2_condassoc.errors import InputError, listed
 from q2_condassoc.runtime import Array
-from q2_condassoc.study.ids import text_ids
+from q2_condassoc.study.ids import check_indexed, text_ids
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Table:
 def read_table(table: Any, metadata_ids: pd.Index) -> Table:
     """Check a `biom.Table`, or a DataFrame of samples by features."""
     if isinstance(table, pd.DataFrame):
+        check_indexed(table, "table")
         samples, features = table.index, table.columns
     elif hasattr(table, "matrix_data"):
         samples, features = table.ids("sample"), table.ids("observation")
@@ -61,8 +62,8 @@ def read_table(table: Any, metadata_ids: pd.Index) -> Table:
     matrix = _numbers(table) if isinstance(table, pd.DataFrame) else table.matrix_data.T
     rows, columns = samples.argsort(), features.argsort()
     values = sparse.csr_array(matrix, dtype=float)[rows][:, columns]
+    values.sum_duplicates()  # which also sorts each row
     values.eliminate_zeros()
-    values.sort_indices()
     is_counts = bool((values.data == np.rint(values.data)).all())
     checked = Table(values, samples[rows], features[columns], is_counts)
     _check_values(checked)
@@ -72,15 +73,19 @@ def read_table(table: Any, metadata_ids: pd.Index) -> Table:
 def _check_orientation(samples: pd.Index, features: pd.Index, metadata_ids: pd.Index) -> None:
     # Numbered features can share IDs with numbered samples, so the rows get the benefit of doubt.
     as_given, transposed = samples.isin(metadata_ids), features.isin(metadata_ids)
-    if transposed.sum() > as_given.sum() and transposed.mean() > as_given.mean():
+    more = transposed.sum() > as_given.sum() and transposed.mean() > as_given.mean()
+    as_many = transposed.sum() == as_given.sum() and as_given.mean() < 0.5 < transposed.mean()
+    if more or as_many:
         raise InputError(
             "The table seems to be features by samples: the metadata's sample IDs, such as "
-            f"{listed(features[transposed][:3])}, are its columns. Transpose it, so that each "
-            "row is a sample."
+            f"{listed(features[transposed][:3])}, stand where its feature IDs should. Transpose "
+            "it: a DataFrame needs a row for each sample."
         )
 
 
-def _numbers(table: pd.DataFrame) -> Array:
+def _numbers(table: pd.DataFrame) -> Array | sparse.spmatrix:
+    if all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in table.dtypes):
+        return table.sparse.to_coo()
     try:
         return table.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):

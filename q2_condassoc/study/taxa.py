@@ -1,8 +1,10 @@
 """The taxa that a run asks about: lineages, single features, custom groups, or several as one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,8 +65,9 @@ def select_taxa(
     rows = [] if groups is None else _groups(groups, features)
     if names:
         known = _of_ranks(ranks or [*every_rank, FEATURE], features, taxonomy)
-        found = _find(names, known + rows, taxonomy is not None)
-        rows = [_union(found)] if together else list({row.id: row for row in found + rows}.values())
+        where = f" at the ranks {listed(ranks, 20)}" if ranks and taxonomy else ""
+        found = _find(names, known + rows, where, taxonomy is not None)
+        rows = [_union(found), *rows] if together else _once_each(found + rows)
     elif ranks or groups is None:
         rows = _of_ranks(ranks or every_rank or [FEATURE], features, taxonomy) + rows
     if not rows:
@@ -108,56 +111,67 @@ def _of_ranks(ranks: Sequence[str], features: pd.Index, taxonomy: Taxonomy | Non
 
 
 def _groups(groups: Any, features: pd.Index) -> list[Taxon]:
-    labels = feature_column(groups, features, "groups").reset_index(drop=True).dropna()
-    labels = labels[[not MISSING.fullmatch(label.strip()) for label in labels]]
-    if labels.empty:
+    labels = feature_column(groups, features, "groups", [])
+    given = {at: text for at, text in enumerate(labels) if not MISSING.fullmatch(clean(text or ""))}
+    if not given:
         raise InputError("`groups` puts none of the table's features in a group.")
+    spelling, members = spellings(given.values()), defaultdict(list)
+    for feature, label in given.items():
+        members[spelling[label]].append(feature)
     return [
-        Taxon(name, name, GROUP, "", 0, False, members.to_numpy())
-        for name, members in sorted(labels.groupby(labels.map(spellings(labels))).groups.items())
+        Taxon(name, name, GROUP, "", 0, False, np.array(members[name])) for name in sorted(members)
     ]
 
 
-def _find(names: Sequence[str], rows: list[Taxon], has_taxonomy: bool) -> list[Taxon]:
+def _find(names: Sequence[str], rows: list[Taxon], where: str, has_taxonomy: bool) -> list[Taxon]:
     """Look each name up as an ID, then as a label or a whole lineage, loosely spelled."""
+    by_label = defaultdict(list)
+    for row in rows:
+        by_label[bare(row.name.casefold())].append(row)
     found: list[Taxon] = []
     for name in map(clean, names):
-        matches = [row for row in rows if row.id == name and row.rank in (FEATURE, GROUP)]
-        matches = matches or _shallowest(_loose_matches(name, rows))
+        labels = split_lineage(name.casefold())
+        alike = by_label.get(bare(name.casefold()), [])
+        matches = [row for row in alike if row.id == name and row.rank in (FEATURE, GROUP)]
+        if not matches and ";" in name and labels:
+            path = list(map(bare, labels))
+            matches = [row for row in by_label.get(path[-1], []) if _path(row) == path]
+        matches = matches or _shallowest([row for row in alike if _prefixes_agree(name, row.name)])
         if not matches:
             known = (bare(row.name) if name == bare(name) else row.name for row in rows)
             hint = "" if has_taxonomy else " Without a `taxonomy`, `taxa` are feature IDs."
             raise InputError(
-                f"No taxon in the table is called {name!r}. "
+                f"No taxon in the table is called {name!r}{where}. "
                 f"{suggestions(name.rpartition(';')[2].strip(), known)}{hint}"
             )
         found += [row._replace(named=True) for row in matches]
-    return found
+    return _once_each(found)
 
 
-def _loose_matches(name: str, rows: list[Taxon]) -> list[Taxon]:
-    labels = split_lineage(name.casefold())
-    if len(labels) > 1 or ";" in name:
-        path = [bare(label) for label in labels]
-        return [
-            row
-            for row in rows
-            if row.depth == len(path) and list(map(bare, split_lineage(row.id.casefold()))) == path
-        ]
-    wanted = name.casefold()
-    near = [row for row in rows if bare(wanted) in row.name.casefold()]
-    # A prefix that the taxonomy uses picks a rank. One that it doesn't use is ignored.
-    return [
-        row
-        for row in near
-        if wanted in (row.name.casefold(), bare(row.name).casefold())
-        or bare(wanted) == row.name.casefold()
-    ]
+def _path(row: Taxon) -> list[str]:
+    return [bare(label) for label in split_lineage(row.id.casefold())]
+
+
+def _prefixes_agree(name: str, label: str) -> bool:
+    """A prefix picks a rank, unless only one of the two has any."""
+    return name == bare(name) or label == bare(label) or name.casefold() == label.casefold()
 
 
 def _shallowest(matches: list[Taxon]) -> list[Taxon]:
     """Drop the matches that only repeat a name from higher up their own lineage."""
-    return [row for row in matches if not any(row.id.startswith(f"{up.id}; ") for up in matches)]
+    ids = {row.id for row in matches}
+    return [
+        row
+        for row in matches
+        if ids.isdisjoint(accumulate(row.id.split("; ")[:-1], "{}; {}".format))
+    ]
+
+
+def _once_each(rows: list[Taxon]) -> list[Taxon]:
+    firsts: dict[tuple[str, str], Taxon] = {}
+    for row in rows:
+        firsts.setdefault((row.id, row.rank), row)
+    return list(firsts.values())
 
 
 def _union(rows: list[Taxon]) -> Taxon:
