@@ -44,6 +44,10 @@ def _load(study: str) -> dict[str, Any]:
     return inputs
 
 
+def is_present(study: str) -> bool:
+    return (SHARED / "data" / study / "metadata.tsv").is_file()
+
+
 def load(study: str, *without: str) -> dict[str, Any]:
     """A study's inputs, as keyword arguments."""
     return {name: value for name, value in _load(study).items() if name not in without}

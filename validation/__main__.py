@@ -1,0 +1,93 @@
+"""Measure error rates and power by simulation, and write the tables into the docs."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple
+
+from validation import (
+    designs,
+    figures,
+    hard,
+    infants,
+    per_taxon,
+    power,
+    spike_in,
+    studies,
+    type_one,
+)
+from validation.counts import Frequencies
+from validation.pages import DOCS, replace_section
+from validation.replicates import Runner
+
+
+class Section(NamedTuple):
+    run: Callable[[], str]
+    needs: tuple[str, ...] = ()  # real studies
+    page: str = "validation.md"
+
+
+def sections(runner: Runner, frequencies: Frequencies) -> dict[str, Section]:
+    return {
+        "type-one": Section(partial(type_one.run, runner, frequencies)),
+        "power": Section(partial(power.run, runner, frequencies)),
+        "per-taxon": Section(partial(per_taxon.run, runner, frequencies)),
+        "hard": Section(partial(hard.run, runner, frequencies)),
+        "clusters": Section(partial(designs.clusters, runner)),
+        "centres": Section(partial(designs.centres, runner)),
+        "infants": Section(partial(infants.run, runner), (infants.STUDY,)),
+        "cat": Section(partial(spike_in.run, runner), (spike_in.STUDY,)),
+        "conditional": Section(
+            lambda: import_module("validation.conditional").run(quick=runner.quick),
+            ("melanoma", "pancreas", "mice", "infants", "moving-pictures"),
+            "conditional.md",
+        ),
+    }
+
+
+def main(argv: list[str] | None = None) -> None:
+    built_in = Frequencies.built_in()
+    known = list(sections(Runner(), built_in))
+    parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", default=known, help=f"{', '.join(known)} (default: all)")
+    add(
+        "--frequencies",
+        metavar="TABLE",
+        help="take mean frequencies from this real study, or this BIOM or TSV table of features "
+        "by samples (default: a built-in formula)",
+    )
+    add("--workers", type=int, default=0, help="processes (default: 0, one for each core)")
+    add("--quick", action="store_true", help="a trial on few replicates, which writes no page")
+    arguments = parser.parse_args(argv)
+    if unknown := set(arguments.sections) - set(known):
+        parser.error(f"there is no section {min(unknown)!r}. Choose among {', '.join(known)}.")
+    if arguments.workers < 0:
+        parser.error("--workers must be 0 or more.")
+    try:
+        frequencies = Frequencies.read(arguments.frequencies) if arguments.frequencies else built_in
+    except (ValueError, TypeError) as error:  # biom raises the second for what it cannot parse
+        parser.error(f"--frequencies: {error}")
+
+    available, missed = sections(Runner(arguments.workers, arguments.quick), frequencies), []
+    for name in arguments.sections:
+        section = available[name]
+        print(f"\n## {name}\n", flush=True)
+        if absent := [study for study in section.needs if not studies.is_present(study)]:
+            print(
+                f"Skipped: it needs {', '.join(absent)} in {studies.SHARED / 'data'}. "
+                "Set Q2_CONDASSOC_SHARED to the folder that holds data/."
+            )
+            continue
+        print(markdown := section.run(), flush=True)
+        if not arguments.quick:
+            replace_section(DOCS / section.page, name, markdown)
+            missed += [name] * (figures.MISSED in markdown)
+    if missed:
+        sys.exit(f"A criterion was missed in: {', '.join(missed)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Rates with their Monte Carlo error, the criteria that they are held to, and Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+from scipy.stats import binom, norm
+
+LEVEL = 0.05
+FDR = 0.10
+MISSED = "**no**"
+
+
+class Criterion(NamedTuple):
+    asked: str
+    measured: str
+    met: bool
+
+
+def band(replicates: int, cells: int = 1, confidence: float = 0.95) -> tuple[float, float]:
+    """Where all of so many rejection rates lie, if each test is exact (Bonferroni)."""
+    low, high = binom.interval(1 - (1 - confidence) / cells, replicates, LEVEL)
+    return low / replicates, high / replicates
+
+
+def error_allowed(cells: int) -> float:
+    """The standard errors by which none of so many means exceeds its own, with a chance of 95%."""
+    return norm.isf(0.05 / cells)
+
+
+def held_to(subject: str, cells: Sequence[pd.Series], limit: float) -> Criterion:
+    """That no cell's mean is above a limit by more than Monte Carlo error."""
+    allowed = error_allowed(len(cells))
+    return Criterion(
+        f"{subject} is at most {limit:.2f} in all {len(cells)} cells, within {allowed:.1f} "
+        "standard errors",
+        f"at most {with_error(max(cells, key=pd.Series.mean))}",
+        all(cell.mean() <= limit + allowed * cell.sem() for cell in cells),
+    )
+
+
+def with_error(values: pd.Series) -> str:
+    """The mean over replicates, and its standard error."""
+    return f"{values.mean():.3f} ± {values.sem():.3f}"
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def criteria(*rows: Criterion) -> str:
+    cells = ([asked, measured, "yes" if met else MISSED] for asked, measured, met in rows)
+    return table(["Criterion", "Measured", "Met"], cells)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(parts)

@@ -1,0 +1,41 @@
+"""Small, sparse and heavily censored survival studies, with a confounder and no association."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from validation import figures, null_studies
+from validation.counts import Frequencies
+from validation.paper import ADJUSTED, Cell
+from validation.replicates import Runner
+
+SPARSE: dict[str, Any] = {"overdispersion": 0.1, "depth": 2000}
+CELLS = {
+    "50 samples": Cell(samples=50),
+    "20 samples": Cell(samples=20),
+    "75% censored": Cell(censored=0.75),
+    "90% censored": Cell(censored=0.9),
+    "sparse": Cell(**SPARSE),
+    "30 samples, sparse, 75% censored": Cell(samples=30, censored=0.75, **SPARSE),
+}
+
+
+def draw(frequencies: Frequencies, cell: Cell, rng: np.random.Generator) -> dict[str, Any]:
+    table = cell.table(rng, frequencies)
+    while (metadata := cell.metadata(rng, table))["event"].sum() < 2:
+        continue
+    return {"table": table, "metadata": metadata, **ADJUSTED}
+
+
+def run(runner: Runner, frequencies: Frequencies) -> str:
+    scenarios = {
+        name: null_studies.Scenario(partial(draw, frequencies, cell))
+        for name, cell in CELLS.items()
+    }
+    found = null_studies.measure(runner, scenarios)
+    return figures.paragraphs(
+        f"Mean frequencies from {frequencies.source}.",
+        null_studies.table(found),
+        figures.criteria(*null_studies.criteria(scenarios, found)),
+    )

@@ -1,0 +1,53 @@
+"""Run a simulation many times. A replicate's seed depends on its name and number alone."""
+
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from q2_condassoc.runtime import progress, thread_count, threads
+
+QUICK_SHARE = 100  # a quick run has one replicate in so many
+Simulation = Callable[[np.random.Generator], Mapping[Any, float]]
+
+
+def generator(name: str, number: int = 0) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(name.encode()), number])
+
+
+def seed_from(rng: np.random.Generator) -> int:
+    """A seed for one of the package's functions, so that no two replicates share resamples."""
+    return int(rng.integers(2**31))
+
+
+@dataclass(frozen=True)
+class Runner:
+    workers: int = 1  # 0 means one for each core
+    quick: bool = False
+
+    def repeat(self, name: str, simulation: Simulation, replicates: int) -> pd.DataFrame:
+        """A row per replicate, and a column for each figure that the simulation returns."""
+        if self.quick:
+            replicates = max(replicates // QUICK_SHARE, 3)
+        one, numbers = partial(_replicate, name, simulation), range(replicates)
+        if (workers := thread_count(self.workers)) == 1:
+            return _frame(progress(map(one, numbers), replicates, name))
+        with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+            return _frame(progress(pool.map(one, numbers, chunksize=10), replicates, name))
+
+
+def _replicate(name: str, simulation: Simulation, number: int) -> Mapping[Any, float]:
+    with threads(1):
+        return simulation(generator(name, number))
+
+
+def _frame(rows: Iterable[Mapping[Any, float]]) -> pd.DataFrame:
+    """Keys that are tuples become levels of the columns."""
+    frame = pd.DataFrame(rows)
+    return frame.set_axis(pd.Index(list(frame.columns)), axis=1)
