@@ -42,6 +42,7 @@ def _result(entry: Entry) -> dict[str, Any]:
         "details": result.details,
         "plots": result.plots,
         "metricNames": [[m, words.metric_name(m)] for m in result.plots.get("ordinations", {})],
+        "scaleNames": words.SCALES,
         "directions": {sign: direction(result, sign) for sign in (-1, 0, 1)},
         "labels": entry.taxa["label"].tolist(),
         "tables": {name: _columns(getattr(result, name)) for name in TABLES},

@@ -1,0 +1,94 @@
+// Principal coordinates, with each group's centroid and 95% region.
+
+function ordinationChart(result, metric, width) {
+  const panel = ordinationPanel(result, result.ordinations.get(metric));
+  const plot = ordinationPlot(panel, sharedDomains([panel]), width - 80, "top");
+  const spec = fitted(width, Math.min(0.75 * width, 340), plot.layer);
+  return { spec, caption: ordinationCaption(result, metric) };
+}
+
+// The CAT paper's first figure: with the taxon and without it, on the same axes.
+function ordinationPairChart(result, taxon, width) {
+  const without = storedPlot(result.ordinationsWithout, taxon);
+  const entire = result.ordinations.get(without.metric);
+  const panels = [entire, facingLike(entire, without)].map((each) => ordinationPanel(result, each));
+  const beside = width > 560;
+  const side = (beside ? (width - 20) / 2 : width) - 72;
+  const titles = [["With", taxon.r2], ["Without", taxon.r2_without]];
+  const domains = sharedDomains(panels);
+  const plots = panels.map((panel, at) => ({
+    ...ordinationPlot(panel, domains, width - 80, "bottom"),
+    title: { text: `${titles[at][0]} ${taxon.label}`, subtitle: `R² = ${number(titles[at][1])}`, limit: side },
+    width: side,
+    height: Math.min(0.85 * side, 280),
+  }));
+  const emptied = result.used.length - panels[1].points.length;
+  const caption = [
+    ordinationCaption(result, without.metric),
+    result.ordinations.size > 1 && "R² is the largest over the metrics.",
+    emptied && `Samples with nothing else (${whole(emptied)}) are not in the second plot, or in either R².`,
+  ];
+  return { spec: { [beside ? "hconcat" : "vconcat"]: plots, spacing: 20 }, caption: caption.filter(Boolean).join(" ") };
+}
+
+// An axis has no direction of its own, so turn each to agree with the whole community's.
+function facingLike(model, ordination) {
+  const axes = ordination.axes.map((axis, at) => {
+    const agreement = sum(axis.map((value, sample) => value * model.axes[at][sample]));
+    return axis.map((value) => (value === null || agreement >= 0 ? value : -value));
+  });
+  return { ...ordination, axes };
+}
+
+function ordinationPanel(result, { axes: [xs, ys], explained }) {
+  const groups = outcomeGroups(result);
+  const points = result.used
+    .map(({ id }, at) => ({ x: xs[at], y: ys[at], group: groups.of[at], tip: `${id}\n${groups.of[at]}` }))
+    .filter((point) => point.x !== null);
+  const [centroids, regions] = [[], []];
+  for (const group of groups.names) {
+    const members = points.filter((point) => point.group === group);
+    if (!members.length) continue;
+    centroids.push({ ...centroidOf(members), group, tip: `Centroid of ${group}\nn = ${whole(members.length)}` });
+    regions.push(...regionOf(members).map((point, step) => ({ ...point, group, step })));
+  }
+  return { groups, points, centroids, regions, explained };
+}
+
+function sharedDomains(panels) {
+  const all = panels.flatMap((panel) => [...panel.points, ...panel.regions]);
+  return ["x", "y"].map((axis) => {
+    const [least, most] = vega.extent(all.map((point) => point[axis]));
+    const margin = 0.05 * (most - least || 1);
+    return [least - margin, most + margin];
+  });
+}
+
+function ordinationPlot({ groups, points, centroids, regions, explained }, domains, room, orient) {
+  const [x, y] = ["x", "y"].map((field, at) =>
+    quantity(field, {
+      scale: { domain: domains[at], nice: false, zero: false },
+      axis: { title: `PCo ${at + 1} (${percent(explained[at])})`, format: "~g" },
+    }),
+  );
+  const { color, shape } = byGroup(groups.names, room, { title: groups.title, orient });
+  const outline = { x, y, order: quantity("step"), detail: { field: "group" } };
+  const stroke = { ...color, legend: null };
+  return {
+    layer: [
+      layer(regions, { type: "line", strokeWidth: 1.3, fillOpacity: 0.07 }, { ...outline, stroke, fill: stroke }),
+      layer(points, dots(points.length), { x, y, color, shape }),
+      layer(centroids, { type: "point", filled: true, size: 190, opacity: 1, stroke: INK, strokeWidth: 1.5 }, { x, y, color, shape }),
+    ],
+  };
+}
+
+function ordinationCaption(result, metric) {
+  return [
+    `Principal coordinates of ${result.metricNames.get(metric)} distances, not adjusted for covariates.`,
+    "Large symbols are centroids, and each ellipse holds 95% of a normal distribution fitted to its group.",
+    result.survival && "The groups are the sign of the Cox model's martingale residual.",
+    result.details.outcome_kind === "continuous" && "The outcome is cut in two for this plot only.",
+    result.parameters.cluster && "Each point is a sample, not a cluster.",
+  ].filter(Boolean).join(" ");
+}
