@@ -1,0 +1,96 @@
+import literal
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from small_study import built, inputs
+
+from q2_condassoc.distances.choose import distances_of
+from q2_condassoc.distances.metrics import METRICS
+from q2_condassoc.distances.ordination import principal_coordinates
+from q2_condassoc.distances.symmetric import Symmetric
+
+GIVEN = inputs(samples=150, features=90)  # more samples than one tile or one product holds
+TABLE, TREE = GIVEN["table"], GIVEN["phylogeny"]
+PREVALENCE = (TABLE > 0).mean().to_numpy()
+TAXA = {
+    "common": np.arange(90) % 7 == 1,
+    "rare": (PREVALENCE > 0.02) & (PREVALENCE < 0.04),  # few carriers, so only their rows change
+}
+
+
+def ours(metric, table=TABLE):
+    study = built(**GIVEN | {"table": table}, outcome="response")
+    return distances_of(study, [metric])[metric]
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_whole(metric):
+    expected = literal.distances(metric, TABLE, TREE) ** 2
+    assert_allclose(ours(metric).whole.full(), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("taxon", TAXA)
+@pytest.mark.parametrize("metric", METRICS)
+def test_with_a_taxon_left_out(metric, taxon):
+    left_out = ours(metric).without(TAXA[taxon])
+    assert (left_out.change.rows is None) == (taxon == "common" or metric == "aitchison")
+    expected = literal.distances(metric, TABLE.loc[:, ~TAXA[taxon]], TREE) ** 2
+    assert_allclose(left_out.after(), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_with_a_taxon_shuffled(metric):
+    taxon, table = TAXA["common"], TABLE[:20]
+    orders = np.array([np.random.default_rng(seed).permutation(20) for seed in (0, 1)], np.uint32)
+    shuffled = ours(metric, table).shuffled(taxon, np.ones(20, dtype=bool))(orders).full()
+    depths = table.to_numpy().sum(axis=1, keepdims=True)
+    own, rest = table * taxon / depths, table * ~taxon / depths
+    for order, squared in zip(orders, shuffled, strict=True):
+        moved = own.to_numpy()[order]
+        mixed = (rest.mul((1 - moved.sum(axis=1)) / rest.sum(axis=1), axis=0) + moved) * depths
+        assert_allclose(squared, literal.distances(metric, mixed, TREE) ** 2, atol=1e-9)
+
+
+def test_rarefied_jaccard_against_repeated_rarefaction():
+    table, rng = TABLE[:6], np.random.default_rng(0)
+    depth, draws = table.sum(axis=1).min(), 20_000
+    seen = np.array(
+        [rng.multivariate_hypergeometric(row, depth, draws) > 0 for row in table.values]
+    )
+    squares = ((seen ^ seen[:, None]).sum(axis=-1) / (seen | seen[:, None]).sum(axis=-1)) ** 2
+    # Four standard errors of the mean, and a thousandth for the terms past the second order.
+    error = 4 * squares.std(axis=-1) / np.sqrt(draws) + 1e-3
+    assert (abs(ours("jaccard_rarefied", table).whole.full() - squares.mean(axis=-1)) < error).all()
+
+
+@pytest.mark.parametrize("taxon", TAXA)
+def test_rarefied_jaccard_without_a_taxon_uses_the_smallest_library_left(taxon):
+    rest = TABLE * ~TAXA[taxon]
+    left_out = ours("jaccard_rarefied").without(TAXA[taxon])
+    assert_allclose(left_out.after(), ours("jaccard_rarefied", rest).whole.full(), atol=1e-10)
+    shallowest = rest.sum(axis=1).idxmin()
+    others = TABLE.index != shallowest
+    at_that_depth = ours("jaccard_rarefied", TABLE.where(others[:, None] | ~TAXA[taxon], 0)).whole
+    pairs = np.ix_(others, others)
+    assert_allclose(left_out.before.full()[pairs], at_that_depth.full()[pairs], atol=1e-10)
+
+
+@pytest.mark.parametrize("rows", [None, np.array([3, 140, 77])])
+def test_quadratic_forms(rows):
+    rng = np.random.default_rng(0)
+    matrix = Symmetric(
+        np.tril(rng.normal(size=(150, 150))) if rows is None else rng.normal(size=(3, 150)), rows
+    )
+    vectors = rng.normal(size=(150, 2, 5))
+    assert_allclose(
+        matrix.forms(vectors), np.einsum("iab,ij,jab->ab", vectors, matrix.full(), vectors)
+    )
+
+
+@pytest.mark.parametrize("samples", [30, 150])
+def test_ordination(samples):
+    distances = literal.distances("braycurtis", TABLE[:samples])
+    values, vectors = np.linalg.eigh(literal.gower(distances))
+    axes, explained = principal_coordinates(distances**2)
+    assert_allclose(np.abs(axes), np.abs(vectors * np.sqrt(np.abs(values))).T[:-3:-1], atol=1e-6)
+    assert_allclose(explained, values[:-3:-1] / values.sum())

@@ -1,0 +1,170 @@
+import literal
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from small_study import DESIGNS, built, inputs, model_of
+
+from q2_condassoc import InputError, cat
+from q2_condassoc.inference.fdr import benjamini_hochberg
+from q2_condassoc.inference.schemes import Permutations
+from q2_condassoc.methods import cat_bootstrap
+from q2_condassoc.methods.cat_draws import Resampler
+from q2_condassoc.simulate import simulate
+
+GIVEN = inputs()
+TABLE, TREE, METADATA = GIVEN["table"], GIVEN["phylogeny"], GIVEN["metadata"]
+METRICS = ["braycurtis", "unweighted_unifrac"]
+TAXON = ["ASV02", "ASV04", "ASV17"]
+AS_ONE = {"taxa": TAXON, "together": True, "metrics": METRICS, "draws": 60}
+EMPTIED = TABLE.copy()  # three samples hold nothing but the taxon
+EMPTIED.loc[TABLE.index[[0, 5, 9]], TABLE.columns.difference(TAXON)] = 0
+
+
+def r2(measure, g, model, drawn):
+    """On the units drawn, for the G of all samples."""
+    x, y = model.x[drawn], next(iter(model.outcomes.values()))[drawn]
+    g = model.means @ g @ model.means.T
+    between = np.sqrt(np.maximum(np.diag(g) + np.diag(g)[:, None] - 2 * g, 0))
+    signed = np.diag(g) + np.diag(g)[:, None] - 2 * g
+    assert_allclose(between**2, signed, atol=1e-12)
+    if measure == "mirkat":
+        return literal.mirkat_r2(literal.kernel(literal.gower(between))[np.ix_(drawn, drawn)], x, y)
+    return literal.permanova_r2(literal.gower(between[np.ix_(drawn, drawn)]), x, y)
+
+
+def gowers(table):
+    return [literal.gower(literal.distances(metric, table, TREE)) for metric in METRICS]
+
+
+@pytest.mark.parametrize("table", [TABLE, EMPTIED], ids=["all samples", "emptied samples"])
+@pytest.mark.parametrize("measure", ["permanova", "mirkat"])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_bootstrap_against_drawing_the_samples(design, measure, table):
+    arguments = GIVEN | DESIGNS[design] | {"table": table}
+    (row,) = cat(**arguments, **AS_ONE, measure=measure).taxa.itertuples()
+    kept = table.drop(columns=TAXON).any(axis=1).to_numpy()
+    model, ours = model_of(design, kept=kept), built(**arguments).design
+    weights = Resampler(ours, 0).draws(slice(0, 61)).weights[pd.unique(ours.units[kept])]
+    sides, pairs = (gowers(table[kept]), gowers(table[kept].drop(columns=TAXON))), []
+    for counts in weights.T:
+        drawn = np.repeat(np.arange(len(counts)), counts.astype(int))
+        pairs.append([max(r2(measure, g, model, drawn) for g in side) for side in sides])
+    drops = np.subtract(*np.transpose(pairs)).round(11)
+    assert row.n == kept.sum()
+    assert_allclose([row.r2, row.r2_without, row.delta_r2], [*pairs[0], drops[0]], atol=1e-9)
+    assert_allclose([row.ci_low, row.ci_high], np.percentile(drops[1:], [2.5, 97.5]), atol=1e-9)
+    assert row.p == pytest.approx((1 + (drops[1:] <= 0).sum()) / 61)
+
+
+@pytest.mark.parametrize("table", [TABLE, EMPTIED], ids=["all samples", "emptied samples"])
+@pytest.mark.parametrize("measure", ["permanova", "mirkat"])
+@pytest.mark.parametrize("design", ["two groups", "survival in strata"])
+def test_permutation_against_shuffling_the_shares(design, measure, table):
+    arguments = GIVEN | DESIGNS[design] | {"table": table}
+    options = AS_ONE | {"draws": 15, "measure": measure, "resampling": "permutation"}
+    kept = table.drop(columns=TAXON).any(axis=1).to_numpy()
+    model, shares = model_of(design, kept=kept), table[kept].div(table[kept].sum(axis=1), axis=0)
+    rest, values = shares.drop(columns=TAXON), []
+    for order in Permutations(built(**arguments).design.subset(kept).cells, 0).orders(slice(0, 16)):
+        moved = shares[TAXON].iloc[order].set_axis(shares.index)
+        mixed = rest.mul((1 - moved.sum(axis=1)) / rest.sum(axis=1), axis=0).join(moved)
+        values.append(max(r2(measure, g, model, np.arange(kept.sum())) for g in gowers(mixed)))
+    assert cat(**arguments, **options).taxa["p"].item() == pytest.approx(
+        literal.smallest_p([values])
+    )
+
+
+@pytest.mark.parametrize(
+    ("design", "whole", "constant"),
+    [
+        ("within clusters", "subject", None),
+        ("matched pairs", "pair", None),
+        ("strata", None, "centre"),
+    ],
+)
+def test_clusters_and_small_sets_are_drawn_whole_and_large_strata_within(design, whole, constant):
+    draws = Resampler(built(**GIVEN, **DESIGNS[design]).design, 0).draws(slice(1, 200))
+    weights = pd.DataFrame(draws.weights, METADATA.index)
+    assert (weights.var(axis=1) > 0.5).all()
+    if whole:
+        assert (weights.groupby(METADATA[whole]).nunique() == 1).all(axis=None)
+    if constant:
+        assert (weights.groupby(METADATA[constant]).sum().nunique(axis=1) == 1).all()
+
+
+def test_a_draw_with_a_constant_outcome_is_replaced():
+    metadata = METADATA.assign(lone=["case"] + ["control"] * 31)
+    design = built(**GIVEN | {"metadata": metadata}, outcome="lone").design
+    assert (Resampler(design, 0).draws(slice(0, 500)).weights[0] > 0).all()
+
+
+def test_draws_in_several_slabs_give_the_same_result(monkeypatch):
+    arguments = GIVEN | {"outcome": "response", "ranks": ["phylum"], "draws": 300}
+    expected = cat(**arguments).taxa
+    monkeypatch.setattr(cat_bootstrap, "MOST_VALUES", 9000)
+    assert_frame_equal(cat(**arguments).taxa, expected)
+
+
+@pytest.mark.parametrize("resampling", ["bootstrap", "permutation"])
+@pytest.mark.parametrize("measure", ["permanova", "mirkat"])
+def test_a_taxon_whose_removal_changes_nothing_gets_p_of_one(resampling, measure):
+    options = {"outcome": "response", "resampling": resampling, "measure": measure, "draws": 99}
+    absent = cat(TABLE.assign(x=0), METADATA, taxa=["x"], min_depth=0, **options).taxa
+    # A constant share only rescales weighted UniFrac, which leaves R² as it is.
+    table = TABLE.assign(ASV40=TABLE.drop(columns="ASV40").sum(axis=1))
+    steady = cat(
+        **GIVEN | {"table": table}, taxa=["ASV40"], metrics=["weighted_unifrac"], **options
+    ).taxa
+    for taxa in (absent, steady):
+        assert taxa[["p", "delta_r2", "ci_low", "ci_high"]].values.tolist() == [[1, 0, 0, 0]]
+
+
+def test_lineages_with_the_same_features_count_once():
+    taxa = cat(**GIVEN, outcome="tumor_change", draws=199).taxa.dropna(subset="p")
+    distinct, repeats = taxa.query("same_as == ''"), taxa.query("same_as != ''")
+    assert len(repeats) > 10
+    assert_allclose(distinct["q"], benjamini_hochberg(distinct["p"].to_numpy()))
+    columns = ["features", "delta_r2", "p", "q"]
+    assert_allclose(repeats[columns], taxa.loc[repeats["same_as"], columns])
+
+
+def test_a_taxon_that_leaves_too_little_is_not_tested():
+    taxa = cat(**GIVEN, outcome="response", ranks=["kingdom", "phylum"], draws=9).taxa
+    assert taxa["status"].iloc[0] == "not tested: over half of the samples hold nothing else"
+    assert taxa["p"].isna().tolist() == [True, False, False, False, False]
+
+
+def test_a_custom_group_is_its_features_left_out_together():
+    options = GIVEN | {"outcome": "response", "metrics": METRICS, "draws": 60}
+    grouped = cat(**options, groups=pd.Series("mine", TAXON)).taxa
+    assert grouped.index.tolist() == ["mine"]
+    columns = ["delta_r2", "ci_low", "p"]
+    assert_allclose(grouped[columns], cat(**options | AS_ONE).taxa[columns])
+
+
+def test_finds_the_abundant_planted_genus_as_a_most_specific_discovery():
+    study = simulate(samples=200)
+    result = cat(study.table, study.metadata, study.taxonomy, outcome="tumor_change", draws=2000)
+    found = result.taxa.query("detected")
+    beneath = [found.index.str.startswith(f"{each}; ").any() for each in found.index]
+    assert any(beneath) and (found["most_specific"] != beneath).all()
+    assert study.planted["helpful"] in set(found.query("most_specific")["name"])
+    assert result.community["p"].item() < 0.001
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cluster": "centre"}, "needs at least 10, but there are 3"),
+        ({"resampling": "permutation", "covariates": ["age"]}, "cannot take `covariates`"),
+        ({"resampling": "permutation", "cluster": "subject"}, "or `cluster`"),
+        ({"resampling": "permutation", "metrics": ["jaccard_rarefied"]}, "cannot be rarefied"),
+        ({"table": TABLE[METADATA["pair"] < "p15"], "strata": "pair"}, "too small to draw within"),
+        ({"phylogeny": None, "metrics": ["weighted_unifrac"]}, "needs a `phylogeny`"),
+    ],
+)
+def test_invalid_combinations_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        cat(**GIVEN | options, outcome="tumor_change")

@@ -1,0 +1,116 @@
+import literal
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from scipy.optimize import root
+from scipy.special import expit
+from skbio import DistanceMatrix
+from small_study import DESIGNS, built, inputs, model_of
+
+from q2_condassoc import InputError, community
+from q2_condassoc.inference.schemes import Permutations
+from q2_condassoc.methods.mirkat import OMISA_METRICS
+
+METRICS = ["braycurtis", "unweighted_unifrac"]
+TABLE, TREE = inputs()["table"], inputs()["phylogeny"]
+
+
+def run(design, **options):
+    """Our table, the permutations that it used, and the literal model."""
+    arguments = inputs() | DESIGNS[design] | options
+    orders = Permutations(built(**arguments).design.cells, 0).orders(slice(0, 100))
+    return community(**arguments, permutations=99).community, orders, model_of(design)
+
+
+def gower_of_units(metric, model):
+    g = model.means @ literal.gower(literal.distances(metric, TABLE, TREE)) @ model.means.T
+    centre = np.eye(len(g)) - 1 / len(g)
+    return centre @ g @ centre
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_permanova(design):
+    ours, orders, model = run(design, metrics=METRICS)
+    p, every = np.eye(len(model.x)) - literal.hat(model.x), []
+    for metric in METRICS:
+        e = p @ gower_of_units(metric, model) @ p
+        for suffix, y in model.outcomes.items():
+            u = literal.basis(p @ y)
+            w = np.hstack([literal.basis(model.x), u])
+            top = np.array([np.trace(u[order].T @ e @ u[order]) for order in orders])
+            bottom = np.trace(e) - [np.trace(w[order].T @ e @ w[order]) for order in orders]
+            f = (top / u.shape[1]) / (bottom / (len(w) - w.shape[1]))
+            expected = [f[0], top[0] / (top[0] + bottom[0]), literal.smallest_p([f])]
+            assert_allclose(ours.loc[metric + suffix, ["statistic", "r2", "p"]].to_list(), expected)
+            every.append(f)
+    assert ours.query("headline")["p"].item() == pytest.approx(literal.smallest_p(every))
+
+
+def null_residual(design, model):
+    y, x = next(iter(model.outcomes.values())), literal.basis(model.x)
+    if "time" in DESIGNS[design]:
+        return y
+    if DESIGNS[design]["outcome"] == "response":
+        beta = root(
+            lambda beta: x.T @ (y[:, 0] - expit(x @ beta)), np.zeros(x.shape[1]), tol=1e-13
+        ).x
+        return y[:, :1] - expit(x @ beta)[:, None]
+    residual = y - literal.hat(x) @ y
+    return literal.basis(residual) if y.shape[1] > 1 else residual
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_mirkat(design):
+    ours, orders, model = run(design, metrics=METRICS, method="mirkat")
+    r = null_residual(design, model)
+    kernels = [literal.kernel(gower_of_units(metric, model)) for metric in METRICS]
+    q = np.array([[np.trace(r[order].T @ k @ r[order]) for order in orders] for k in kernels])
+    assert_allclose(ours["statistic"][:2], q[:, 0], rtol=1e-7)
+    assert_allclose(ours["p"], [literal.smallest_p(each) for each in (q[:1], q[1:], q)])
+
+
+def test_omisa():
+    ours, orders, model = run("survival", method="omisa")
+    shares = TABLE.div(TABLE.sum(axis=1), axis=0).loc[:, TABLE.any()]
+    powers = [shares**power for power in (1 / 4, 1 / 3, 1 / 2, 1)]
+    kernels = [z @ z.T for z in (((y - y.mean()) / y.std()).to_numpy() for y in powers)]
+    kernels += [literal.kernel(gower_of_units(metric, model)) for metric in OMISA_METRICS]
+    r = model.outcomes["_martingale"][:, 0]
+    q = np.array([[r[order] @ k @ r[order] for order in orders] for k in kernels])
+    assert_allclose(ours["statistic"][:8], q[:, 0], rtol=1e-7)
+    assert_allclose(ours["p"][8:], [literal.smallest_p(each) for each in (q[:4], q[4:], q)])
+
+
+@pytest.mark.parametrize("method", ["permanova", "mirkat"])
+def test_given_matrices_are_matched_by_id_and_need_no_table(method):
+    backwards = TABLE[::-1]
+    matrices = [
+        DistanceMatrix(literal.distances(m, backwards, TREE), backwards.index) for m in METRICS
+    ]
+    options = DESIGNS["survival"] | {"method": method, "permutations": 199}
+    given = community(
+        metadata=inputs()["metadata"], distance_matrices=matrices, distance_names=METRICS, **options
+    )
+    assert_frame_equal(given.community, community(**inputs(), metrics=METRICS, **options).community)
+
+
+def test_a_metric_by_which_all_samples_are_alike_gets_p_of_one():
+    arguments = inputs() | {"table": TABLE + 1, "outcome": "response", "permutations": 99}
+    both = community(**arguments, metrics=["jaccard", "braycurtis"]).community["p"]
+    assert both["jaccard"] == 1 and both["omnibus"] == both["braycurtis"] < 1
+    with pytest.raises(InputError, match="identical by 'jaccard'"):
+        community(**arguments, metrics=["jaccard"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (DESIGNS["two groups"], "OMiSA tests survival"),
+        (DESIGNS["survival"] | {"phylogeny": None}, "needs a `phylogeny`"),
+        (DESIGNS["survival"] | {"metrics": ["jaccard"]}, "kernels of its own"),
+    ],
+)
+def test_omisa_is_refused_rather_than_run_as_something_else(options, message):
+    with pytest.raises(InputError, match=message):
+        community(**inputs() | options, method="omisa")

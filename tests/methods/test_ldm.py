@@ -1,0 +1,130 @@
+import literal
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from scipy import stats
+from small_study import DESIGNS, built, inputs, model_of, without_tree
+
+from q2_condassoc import cox, ldm
+from q2_condassoc.inference.fdr import benjamini_hochberg
+from q2_condassoc.inference.schemes import Permutations
+from q2_condassoc.simulate import simulate
+
+GIVEN = without_tree(inputs())
+TABLE = GIVEN["table"]
+SCALES = ("relative", "arcsine", "presence")
+SHARES = TABLE.div(TABLE.sum(axis=1), axis=0)
+
+
+def tops_and_bottoms(model, orders, rarefy):
+    """Each is scales by residuals by features by permutations."""
+    counts, tested = TABLE.to_numpy(), ((TABLE > 0).sum() >= 5).to_numpy()
+    phi = literal.survives_rarefaction(counts, counts.sum(axis=1).min()) if rarefy else counts > 0
+    p, sums = np.eye(len(model.x)) - literal.hat(model.x), []
+    for scale, y in zip(
+        SCALES, (SHARES.values, np.arcsin(SHARES.values**0.5), phi * 1.0), strict=True
+    ):
+        e = p @ model.means @ y[:, tested]
+        v = model.means**2 @ (y * (1 - y))[:, tested] * (scale == "presence")
+        for outcome in model.outcomes.values():
+            u = literal.basis(p @ outcome)
+            for w in np.hstack([u, literal.basis(model.x)])[orders]:
+                explained = (w.T @ e) ** 2 + ((p @ w) ** 2).T @ v
+                total = (e**2).sum(axis=0) + np.diag(p) @ v
+                varies = total > 1e-14 * (y[:, tested] ** 2).sum(axis=0)
+                top = explained[: u.shape[1]].sum(axis=0) * varies
+                sums.append([top, np.where(varies, total - explained.sum(axis=0), 1e-300)])
+    return np.reshape(sums, (3, len(model.outcomes), len(orders), 2, -1)).transpose(3, 0, 1, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("design", "rarefy"), [*((each, True) for each in DESIGNS), ("survival", False)]
+)
+def test_against_the_formulas(design, rarefy):
+    arguments = GIVEN | DESIGNS[design]
+    result, model = ldm(**arguments, rarefy=rarefy, permutations=149), model_of(design)
+    taxa, community = result.taxa.dropna(subset="p"), result.community
+    orders = Permutations(built(**arguments).design.cells, 0).orders(slice(0, 150))
+    tops, bottoms = tops_and_bottoms(model, orders, rarefy)
+    f, pooled = tops / bottoms, tops.sum(axis=2) / bottoms.sum(axis=2)
+    for s, scale in enumerate(SCALES):
+        for r, suffix in enumerate(model.outcomes):
+            name = scale + suffix
+            assert_allclose(taxa[f"f_{name}"], f[s, r, :, 0], atol=1e-9)
+            assert_allclose(taxa[f"p_{name}"], [literal.smallest_p([each]) for each in f[s, r]])
+            assert community["statistic"][name] == pytest.approx(pooled[s, r, 0])
+    by_feature = f.reshape(-1, *f.shape[2:]).swapaxes(0, 1)
+    assert_allclose(taxa["p"], [literal.smallest_p(each) for each in by_feature])
+
+    rank = np.linalg.matrix_rank
+    null = stats.f(2 if design == "three groups" else 1, len(model.x) - rank(model.x))
+    spread = f.std(axis=-1, keepdims=True)
+    varies = spread > 0.1 * f.mean(axis=-1, keepdims=True)
+    tails = np.where(varies, null.sf(f * null.std() / np.where(varies, spread, 1)), 1)
+    sparse = np.log((1 / tails.min(axis=0)).sum(axis=1))
+    assert_allclose(
+        community["statistic"].filter(like="sparse")[: len(sparse)], sparse[:, 0], rtol=1e-6
+    )
+    headline = literal.smallest_p([*pooled.reshape(-1, 150), *sparse])
+    assert community.query("headline")["p"].item() == pytest.approx(headline)
+
+
+def test_scales_and_residuals_narrow_the_headline():
+    arguments = GIVEN | DESIGNS["survival"] | {"permutations": 199}
+    every = ldm(**arguments).taxa
+    assert every["p"].equals(every["p_omnibus_combined"])
+    assert ldm(**arguments, residuals=["deviance"]).taxa["p"].equals(every["p_omnibus_deviance"])
+    assert ldm(**arguments, scales=["presence"]).taxa["p"].equals(every["p_presence_combined"])
+
+
+def test_a_rank_is_the_summed_table_and_a_family_of_its_own():
+    arguments = GIVEN | DESIGNS["two groups"]
+    taxa = ldm(**arguments, ranks=["phylum", "class", "feature"]).taxa
+    classes = GIVEN["taxonomy"].str.split("; ").str[:3].str.join("; ")
+    summed = ldm(**arguments | {"table": TABLE.T.groupby(classes).sum().T, "taxonomy": None}).taxa
+    columns = ["prevalence", "mean_abundance", "f_presence", "effect", "p", "q"]
+    assert_frame_equal(taxa.query("rank == 'class'")[columns], summed[columns])
+    assert_allclose(summed["q"], benjamini_hochberg(summed["p"].to_numpy()))
+
+
+def test_a_feature_without_variation_has_f_of_zero_and_p_of_one():
+    table = TABLE.assign(steady=TABLE.sum(axis=1))  # half of every sample
+    row = ldm(**GIVEN | {"table": table}, **DESIGNS["survival"]).taxa.loc["steady"]
+    assert (row.filter(regex="^f_") == 0).all() and row["p"] == 1 and row["direction"] == 0
+
+
+def test_rare_features_keep_their_rows_and_are_not_tested():
+    result = ldm(**GIVEN, outcome="response", min_prevalence=20, permutations=9)
+    rare = (TABLE > 0).sum() < 20
+    assert result.taxa["p"].isna().equals(rare.rename_axis("id")) and rare.any()
+    assert f"Did not test {rare.sum()} taxa: seen in fewer than 20 samples." in result.notes
+
+
+def test_effect_is_the_partial_correlation_and_names_the_higher_group():
+    taxa = ldm(**GIVEN, **DESIGNS["strata"], permutations=1).taxa.dropna(subset="p")
+    p = np.eye(len(TABLE)) - literal.hat(model_of("strata").x)
+    y = p @ (GIVEN["metadata"]["response"] == "responder")
+    expected = [np.corrcoef(p @ np.arcsin(SHARES[each] ** 0.5), y)[0, 1] for each in taxa.index]
+    assert_allclose(taxa["effect"], expected)
+    assert_allclose(taxa["direction"], np.sign(expected))
+    assert ((taxa["higher_in"] == "responder") == (taxa["direction"] == 1)).all()
+
+
+def test_hazard_ratio_is_per_standard_deviation_of_the_arcsine_scale():
+    taxa = ldm(**GIVEN, **DESIGNS["survival"], permutations=1).taxa.dropna(subset="p")
+    metadata, x = GIVEN["metadata"], np.arcsin(SHARES[taxa.index] ** 0.5)
+    sets = cox.RiskSets(metadata["time"].values, metadata["event"].values * 1.0, np.zeros(len(x)))
+    covariates = np.column_stack([metadata["age"], metadata["sex"] == "male"])
+    estimate, error = cox.OneMoreColumn(sets, covariates).fit((x / x.std()).to_numpy().T)
+    assert_allclose(np.log(taxa["hazard_ratio"]), estimate, atol=1e-6)
+    assert_allclose(np.log(taxa["hazard_ratio_high"]), estimate + 1.959964 * error, atol=1e-6)
+
+
+def test_finds_the_planted_genera_with_their_directions():
+    study = simulate(samples=200)
+    taxa = ldm(
+        study.table, study.metadata, study.taxonomy, time="time", event="event", ranks=["genus"]
+    ).taxa
+    found = taxa.query("detected").set_index("name")["direction"]
+    assert (found[study.planted["helpful"]], found[study.planted["harmful"]]) == (-1, 1)

@@ -1,0 +1,77 @@
+"""One small simulated study, with columns for every design, and each design's literal model."""
+
+from functools import cache
+from typing import NamedTuple
+
+import literal
+import numpy as np
+
+from q2_condassoc.api import sort_arguments
+from q2_condassoc.simulate import simulate
+from q2_condassoc.study.build import build_study
+
+DESIGNS = {
+    "two groups": {"outcome": "response"},
+    "covariates": {"outcome": "tumor_change", "covariates": ["age", "sex"]},
+    "three groups": {"outcome": "centre", "covariates": ["age"]},
+    "survival": {"time": "time", "event": "event", "covariates": ["age", "sex"]},
+    "strata": {"outcome": "response", "covariates": ["age"], "strata": "centre"},
+    "survival in strata": {"time": "time", "event": "event", "strata": "centre"},
+    "matched pairs": {"outcome": "tumor_change", "strata": "pair"},
+    "within clusters": {"outcome": "tumor_change", "covariates": ["age"], "cluster": "subject"},
+    "between clusters": {"outcome": "dose", "covariates": ["age"], "cluster": "subject"},
+}
+
+
+@cache
+def inputs(samples=32, features=40, seed=1):
+    study = simulate(samples, features, seed)
+    rng = np.random.default_rng(seed)
+    subject = rng.permutation(np.r_[np.arange(12), rng.integers(12, size=samples - 12)])
+    metadata = study.metadata.assign(
+        subject=[f"s{each}" for each in subject],
+        dose=rng.normal(size=12)[subject],
+        pair=[f"p{each // 2}" for each in rng.permutation(samples)],
+    )
+    return {
+        "table": study.table // 12,  # so that many features are absent
+        "metadata": metadata,
+        "taxonomy": study.taxonomy,
+        "phylogeny": study.phylogeny,
+        "min_depth": 0,
+    }
+
+
+def without_tree(given):
+    return {name: value for name, value in given.items() if name != "phylogeny"}
+
+
+def built(**arguments):
+    return build_study(*sort_arguments(arguments))
+
+
+class Model(NamedTuple):
+    """Rows are units. `means` is units by samples, and averages each unit's samples."""
+
+    x: np.ndarray
+    outcomes: dict
+    means: np.ndarray
+
+
+def model_of(name, metadata=None, kept=slice(None)):
+    """X with every indicator spelled out, for the kept samples. Cox residuals are the product's."""
+    design = DESIGNS[name]
+    metadata = (inputs()["metadata"] if metadata is None else metadata)[kept]
+    adjusted = [*design.get("covariates", []), *filter(None, [design.get("strata")])]
+    means = np.eye(len(metadata))
+    if name == "within clusters":
+        adjusted.append("subject")
+    if name == "between clusters":
+        means = (metadata["subject"].unique()[:, None] == metadata["subject"].to_numpy()) * 1.0
+        means /= means.sum(axis=1, keepdims=True)
+    if "time" in design:
+        samples = built(**inputs(), **design).samples[kept]
+        outcomes = {f"_{each}": samples[[each]].to_numpy() for each in ("martingale", "deviance")}
+    else:
+        outcomes = {"": means @ literal.columns_of(metadata, [design["outcome"]])[:, 1:]}
+    return Model(means @ literal.columns_of(metadata, adjusted), outcomes, means)
