@@ -12,7 +12,11 @@ from q2_condassoc.inference.smallest_p import exceedances, p_value, p_values
 from q2_condassoc.runtime import Array, progress, spans
 
 FIRST_STAGE = 1000
-ENOUGH_EXCEEDANCES = 100
+ENOUGH_EXCEEDANCES = 100  # p is then known to a tenth of itself
+# Whether a study has any discoveries at all hangs on its few smallest p-values. So those that
+# could be among the first ten get more exceedances, and half of the Monte Carlo error.
+FIRST_DISCOVERIES = 10
+ENOUGH_FOR_FIRST_DISCOVERIES = 400
 CONFIDENCE = 0.99
 MOST_VALUES = 2**25  # statistics held at once: 256 MiB
 
@@ -52,10 +56,12 @@ def stages(exact: int | None, cap: int) -> list[int]:
     return [*(FIRST_STAGE * 2**doubling for doubling in range(doublings)), cap]
 
 
-def is_settled(exceedances: Array, resamples: int, certain_below: Array) -> Array:
+def is_settled(exceedances: Array, resamples: int, certain_below: Array, last: bool) -> Array:
     """Enough exceedances to know p well, or an upper bound on p that makes detection certain."""
     upper = betaincinv(exceedances + 1, np.maximum(resamples - exceedances, 1e-9), CONFIDENCE)
-    return (exceedances >= ENOUGH_EXCEEDANCES) | (upper < certain_below)
+    decisive = (exceedances / resamples < FIRST_DISCOVERIES * certain_below) & (not last)
+    enough = np.where(decisive, ENOUGH_FOR_FIRST_DISCOVERIES, ENOUGH_EXCEEDANCES)
+    return (exceedances >= enough) | (upper < certain_below)
 
 
 def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str) -> Verdicts:
@@ -70,6 +76,7 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
     tests, held = np.arange(n_tests), None
     for stage, total in enumerate(totals):
         # Open tests keep their values while those fit in memory, and else compute them again.
+        last = total == totals[-1]
         room = MOST_VALUES // (statistic.width * (total + 1))
         still_open, kept = np.zeros(len(tests), dtype=bool), []
         chunks = spans(0, len(tests), room)
@@ -81,8 +88,8 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
             values = np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
             del parts
             counts[these], resamples[these] = statistic.count(values), total
-            unsettled[these] = ~is_settled(counts[these], total, certain_below[these])
-            still_open[chunk] = go_on = unsettled[these] & (total < totals[-1])
+            unsettled[these] = ~is_settled(counts[these], total, certain_below[these], last)
+            still_open[chunk] = go_on = unsettled[these] & (not last)
             described[these[~go_on]] = statistic.describe(values[~go_on] if go_on.any() else values)
             if still_open.sum() <= room:
                 kept.append(values[go_on])
