@@ -6,6 +6,7 @@ on one thread, BLAS included. That is why the thread count cannot change a resul
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ Array = NDArray[Any]
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-QUIET_SECONDS = 2.0  # shorter work shows no progress bar
+QUIET_SECONDS = 2.0  # a shorter run shows no progress bar
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,6 +40,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 class _Crew:
     pool: ThreadPoolExecutor | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    started: float = field(default_factory=time.monotonic)
 
 
 class _Current(threading.local):
@@ -105,8 +107,9 @@ def stop_if_cancelled() -> None:
 
 
 def progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    """Show a bar on standard error once the loop has proved slow."""
-    return tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False, mininterval=0.5)
+    """Show a bar on standard error once the run, and this loop, have proved slow."""
+    delay = max(_current.crew.started + QUIET_SECONDS - time.monotonic(), 0.2)
+    return tqdm(items, label, total, delay=delay, leave=False, mininterval=0.2, disable=total < 2)
 
 
 def spans(start: int, stop: int, most: float) -> list[slice]:

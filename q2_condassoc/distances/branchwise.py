@@ -35,36 +35,34 @@ class Branchwise(Distances):
             per_read = library / depths[orders]
             scales = np.array([per_read * rest_depths[orders] / rest_depths, per_read])
             profiles = mix(rest, taxon, orders, scales, len(self._tree.parents))
-            return self._between(profiles, self._tree.has_feature, None, None, (len(orders),))
+            return self._between(profiles, np.ones(orders.shape), self._tree.has_feature)
 
         return distances
 
     def _of_features(self, wanted: Array, rows: Array | None, minus: Symmetric | None) -> Symmetric:
-        profiles = self._subtrees.profiles(wanted)
+        scales = np.ones(len(self.table.samples))
         if self._metric.relative:
-            profiles = profiles.scaled(ratio(np.ones(1), self.table.values @ wanted))
-        return self._between(profiles, wanted, rows, minus)
+            scales = ratio(scales, self.table.values @ wanted)
+        return self._between(self._subtrees.profiles(wanted), scales, wanted, rows, minus)
 
     def _between(
         self,
         profiles: Profiles,
+        scales: Array,
         features: Array,
-        rows: Array | None,
-        minus: Symmetric | None,
-        batch: tuple[int, ...] = (),
+        rows: Array | None = None,
+        minus: Symmetric | None = None,
     ) -> Symmetric:
-        metric, lengths = self._metric, self._tree.lengths
-        masses = metric.mass(profiles.values, lengths.take(profiles.branches))
-        totals = profiles.row_sums(masses).reshape(*batch, -1)
-        own = totals
-        if metric.overlap == PRODUCT:
-            own = profiles.row_sums(masses**2).reshape(totals.shape)
-        table = (profiles.ends, profiles.branches, masses, len(lengths))
+        """`scales` has a factor per sample. Its leading axes, if any, make a batch of tables."""
+        metric, lengths, batch = self._metric, self._tree.lengths, scales.shape[:-1]
+        sums = profiles.weigh(metric.mass, scales.ravel(), lengths)
+        totals, squares = (each.reshape(scales.shape) for each in sums)
+        own = squares if metric.overlap == PRODUCT else totals
 
         def compute(tile: Array, columns: Array, reach: int) -> Array:
             shared = np.zeros((1 + (metric.overlap == GENERALIZED), *batch, len(tile), reach))
             stacked = shared.reshape(len(shared), -1, len(tile), reach)
-            overlaps(metric.overlap, *table, tile, columns, stacked)
+            overlaps(metric.overlap, *profiles, len(lengths), tile, columns, stacked)
             squared = metric.squared(shared, own[..., tile, None] + own[..., None, :reach])
             if metric.centred:
                 gaps = totals[..., tile, None] - totals[..., None, :reach]

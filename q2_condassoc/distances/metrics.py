@@ -7,35 +7,18 @@ and Jaccard is unweighted UniFrac, on a star.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from q2_condassoc.distances.overlap import GENERALIZED, MINIMUM, PRODUCT
+from q2_condassoc.distances.profiles import ABUNDANCE, LOGARITHM, PRESENCE, ROOT
 from q2_condassoc.runtime import Array, ratio
 
 
 @dataclass(frozen=True)
 class Metric:
-    mass: Callable[[Array, Array], Array]  # from a branch's abundance and its length
+    mass: int  # what to make of a branch's abundance, before weighing it by its length
     overlap: int  # what to sum over the branches of two samples
     squared: Callable[[Array, Array], Array]  # d^2, from the overlaps and both own totals, added
     relative: bool = True  # whether abundances are shares of their sample, or counts
     centred: bool = False  # whether each sample's mean over the features is subtracted
-
-
-def _abundance(abundance: Array, length: Array) -> Array:
-    return abundance * length
-
-
-def _presence(abundance: Array, length: Array) -> Array:
-    return (abundance > 0) * length
-
-
-def _root(abundance: Array, length: Array) -> Array:
-    return np.sqrt(abundance) * length
-
-
-def _logarithm(abundance: Array, length: Array) -> Array:
-    return np.log1p(abundance)
 
 
 def _manhattan(shared: Array, own: Array) -> Array:
@@ -59,13 +42,13 @@ def _generalized(shared: Array, own: Array) -> Array:
 
 
 METRICS = {
-    "braycurtis": Metric(_abundance, MINIMUM, _over_total),
-    "braycurtis_counts": Metric(_abundance, MINIMUM, _over_total, relative=False),
-    "jaccard": Metric(_presence, MINIMUM, _over_union, relative=False),
-    "hellinger": Metric(_root, PRODUCT, _euclidean),
-    "aitchison": Metric(_logarithm, PRODUCT, _euclidean, relative=False, centred=True),
-    "unweighted_unifrac": Metric(_presence, MINIMUM, _over_union, relative=False),
-    "weighted_unifrac": Metric(_abundance, MINIMUM, _manhattan),
-    "weighted_normalized_unifrac": Metric(_abundance, MINIMUM, _over_total),
-    "generalized_unifrac": Metric(_root, GENERALIZED, _generalized),
+    "braycurtis": Metric(ABUNDANCE, MINIMUM, _over_total),
+    "braycurtis_counts": Metric(ABUNDANCE, MINIMUM, _over_total, relative=False),
+    "jaccard": Metric(PRESENCE, MINIMUM, _over_union, relative=False),
+    "hellinger": Metric(ROOT, PRODUCT, _euclidean),
+    "aitchison": Metric(LOGARITHM, PRODUCT, _euclidean, relative=False, centred=True),
+    "unweighted_unifrac": Metric(PRESENCE, MINIMUM, _over_union, relative=False),
+    "weighted_unifrac": Metric(ABUNDANCE, MINIMUM, _manhattan),
+    "weighted_normalized_unifrac": Metric(ABUNDANCE, MINIMUM, _over_total),
+    "generalized_unifrac": Metric(ROOT, GENERALIZED, _generalized),
 }

@@ -8,6 +8,8 @@ from scipy import sparse
 from q2_condassoc.runtime import Array, kernel
 from q2_condassoc.study.phylogeny import Tree
 
+ABUNDANCE, PRESENCE, ROOT, LOGARITHM = range(4)
+
 
 class Profiles(NamedTuple):
     """A CSR matrix of samples by branches, in the index types that the kernels are compiled for."""
@@ -16,13 +18,11 @@ class Profiles(NamedTuple):
     branches: Array  # uint32
     values: Array
 
-    def scaled(self, factors: Array) -> "Profiles":
-        return self._replace(values=self.values * np.repeat(factors, np.diff(self.ends)))
-
-    def row_sums(self, values: Array) -> Array:
-        sums = np.empty(len(self.ends) - 1)
-        _row_sums(self.ends, values, sums)
-        return sums
+    def weigh(self, mass: int, scales: Array, lengths: Array) -> tuple[Array, Array]:
+        """Turn the scaled abundances into masses, in place. Returns rows' sums, and of squares."""
+        sums = np.empty((2, len(scales)))
+        _weigh(mass, *self, scales, lengths, sums)
+        return sums[0], sums[1]
 
     def of_samples(self, kept: Array) -> "Profiles":
         """The rows of a mask, without their zeros."""
@@ -102,12 +102,28 @@ def _accumulate(branches: Array, above: Array, counts: Array, wanted: Array, out
 
 
 @kernel
-def _row_sums(ends: Array, values: Array, sums: Array) -> None:
-    for row in range(len(sums)):
-        total = 0.0
+def _weigh(
+    mass: int,
+    ends: Array,
+    branches: Array,
+    values: Array,
+    scales: Array,
+    lengths: Array,
+    sums: Array,
+) -> None:
+    for row in range(len(scales)):
+        total, squares, scale = 0.0, 0.0, scales[row]
         for entry in range(np.uint64(ends[row]), np.uint64(ends[row + 1])):
-            total += values[entry]
-        sums[row] = total
+            value = values[entry] * scale
+            if mass == PRESENCE:
+                value = 1.0 * (value > 0)
+            elif mass == ROOT:
+                value = np.sqrt(value)
+            elif mass == LOGARITHM:
+                value = np.log1p(value)
+            values[entry] = value = value * lengths[branches[entry]]
+            total, squares = total + value, squares + value * value
+        sums[0, row], sums[1, row] = total, squares
 
 
 @kernel

@@ -45,6 +45,6 @@ def record_effects(rows: Rows, tests: Array, study: Study) -> None:
         return columns | dict(zip(HAZARD_RATIOS, ratios, strict=True))
 
     size = len(design.units) * (design.covariates.shape[1] + 1)
-    chunks = spans(0, len(tests), 2**16 / size) or [slice(0, 0)]
+    chunks = spans(0, len(tests), 2**16 / size)
     for chunk, columns in zip(chunks, spread(describe, chunks, "effect sizes"), strict=True):
         rows.record(tests[chunk], columns)

@@ -48,14 +48,15 @@ def ldm(inputs: Inputs, settings: Settings, part: Part) -> Result:
 
     ranks = pd.Series(rows.taxa.column("rank"))
     family_sizes = ranks[tests].map(ranks[testable].value_counts()).to_numpy()
-    scales = on_scales(rows.counts[tests], depths, depth, design)
+    # Each partition prepares every taxon, in the same batches, so that all agree to the last digit.
+    scales = on_scales(rows.counts[testable], depths, depth, design)
+    record_effects(rows, testable, study)
     verdicts = engine.run(
-        _statistic(scales, chosen, model, list(masks.values())),
+        _statistic(scales, np.searchsorted(testable, tests), chosen, model, list(masks.values())),
         settings.fdr / family_sizes,
         engine.stages(settings.permutations, MOST_PERMUTATIONS),
         "permutations",
     )
-    record_effects(rows, tests, study)
     names = [f"f_{label(scale, each)}" for scale in settings.scales for each in model.residuals]
     names += [f"p_{name}" for name in masks]
     rows.record(tests, dict(zip(names, verdicts.described.T, strict=True)))
@@ -65,7 +66,7 @@ def ldm(inputs: Inputs, settings: Settings, part: Part) -> Result:
     if part.number == 0:
         depth_in_taxonomy = rows.taxa.column("depth")[testable]
         finest = testable[depth_in_taxonomy == depth_in_taxonomy.max()]
-        if not np.array_equal(finest, tests):
+        if len(finest) < len(testable):
             scales = on_scales(rows.counts[finest], depths, depth, design)
         permutations = settings.permutations or COMMUNITY_PERMUTATIONS
         community = ldm_community(scales, chosen, model, design.residual_df, permutations)
@@ -87,9 +88,10 @@ def _in_order(name: str, settings: Settings) -> list[str]:
 
 
 def _statistic(
-    scales: Scales, chosen: list[int], model: PermutedModel, masks: list[Array]
+    scales: Scales, ours: Array, chosen: list[int], model: PermutedModel, masks: list[Array]
 ) -> engine.Statistic:
-    def compute(taxa: Array, numbers: slice) -> Array:
+    def compute(which: Array, numbers: slice) -> Array:
+        taxa = ours[which]
         f = np.empty((len(taxa), len(chosen), len(model.residuals), numbers.stop - numbers.start))
 
         def fill(piece: slice) -> None:
@@ -99,7 +101,7 @@ def _statistic(
                     :, scale
                 ]
 
-        spread(fill, pieces(numbers, model, int(np.diff(scales.ends)[taxa].sum())))
+        spread(fill, pieces(numbers, model, int(np.diff(scales.ends)[taxa].sum())), "permutations")
         return f.reshape(len(taxa), -1, f.shape[-1])
 
     return engine.smallest_p(compute, masks)

@@ -5,6 +5,7 @@ On the presence scale, each sum of squares also gets v . (P W)^2, which averages
 rarefactions (Hu, Lane and Satten 2021). Since W' e = (P W)' y, y can stay sparse.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,9 @@ def pieces(numbers: slice, model: PermutedModel, entries: int) -> list[slice]:
     """Runs of permutations, short enough to stay in cache and to share among threads."""
     most = min(VALUES_PER_PIECE / model.columns.size, 2**23 / max(entries, 1) / len(model.owners))
     step = LANES * max(int(most) // LANES, 1)
-    return [
-        slice(at, min(at + step, numbers.stop)) for at in range(numbers.start, numbers.stop, step)
-    ]
+    # The run that holds the observed data has one length, so that F never differs by a digit.
+    starts = [numbers.start, *range(numbers.start + LANES, numbers.stop, step), numbers.stop]
+    return [slice(*bounds) for bounds in pairwise(starts)]
 
 
 def sums_of(scales: Scales, taxa: Array, model: PermutedModel, projected: Array) -> Sums:
