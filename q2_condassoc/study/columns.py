@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from q2_condassoc.errors import InputError, listed, suggestions
-from q2_condassoc.study.ids import NUMBER, as_text, by_text_id, check_indexed, clean, spellings
+from q2_condassoc.study.ids import (
+    NUMBER,
+    as_text,
+    by_text_id,
+    check_indexed,
+    clean,
+    fold,
+    spellings,
+)
 
 # Missing in any column: R's, the spreadsheets' and the INSDC's words for it.
 MISSING = re.compile(
@@ -44,7 +52,7 @@ class Metadata:
                 f"{type(frame).__name__}. A qiime2.Metadata gives one with .to_dataframe()."
             )
         check_indexed(frame, "metadata")
-        self._frame = by_text_id(frame, "sample IDs in the metadata")
+        self._as_given, self._frame = frame, by_text_id(frame, "sample IDs in the metadata")
         self.ids = self._frame.index
         self._names = [clean(name) for name in frame.columns]
         self._notes = notes
@@ -56,7 +64,7 @@ class Metadata:
             return _finite(column.loc[samples])
         if column.dtype.kind in "mM":
             raise InputError(f"Column {name!r} holds dates or durations. Convert them to numbers.")
-        if column.dtype == "category" or self._declared_categorical(column):
+        if column.dtype == "category" or self._declared_categorical(name, column):
             return self.labels(name, samples)
         values = _texts(column.loc[samples]).dropna().unique()
         numbers = [value for value in values if NUMBER.fullmatch(value.strip())]
@@ -87,7 +95,7 @@ class Metadata:
         if len(set(spelling.values())) < len(spelling):
             merged = sorted(text for text, chosen in spelling.items() if text != chosen)
             self._notes.append(
-                f"In column {name!r}, values that differ only by letter case or outer spaces "
+                f"In column {name!r}, values that differ only by letter case or spaces "
                 f"were read as one category: {listed(merged)} as "
                 f"{listed(spelling[text] for text in merged)}."
             )
@@ -150,15 +158,15 @@ class Metadata:
             raise InputError(f"The metadata has {found} columns named {name!r}. Rename them.")
         return self._frame.iloc[:, self._names.index(clean(name))].rename(name).infer_objects()
 
-    def _declared_categorical(self, column: pd.Series) -> bool:
+    def _declared_categorical(self, name: str, column: pd.Series) -> bool:
         """Readers make numbers of a column of nothing but numbers, unless told not to."""
         if "#q2:types" in self.ids:  # a QIIME 2 metadata file that was read with pandas
             return clean(column["#q2:types"]).casefold() == "categorical"
-        values = column.dropna().unique()
-        declared = all(isinstance(value, str) and NUMBER.fullmatch(value) for value in values)
+        values = self._as_given.iloc[:, self._names.index(clean(name))].dropna().unique()
+        declared = all(isinstance(value, str) and _is_plain_number(value) for value in values)
         if declared and len(values) > 2:
             self._notes.append(
-                f"Column {column.name!r} holds numbers stored as text, so it was read as "
+                f"Column {name!r} holds numbers stored as text, so it was read as "
                 "categories. To read it as numbers, give it a numeric type."
             )
         return declared
@@ -186,6 +194,10 @@ def _texts(column: pd.Series) -> pd.Series:
     return pd.Series(by_code[codes], index=column.index, name=column.name, dtype=object)
 
 
+def _is_plain_number(text: str) -> bool:
+    return bool(text.isascii() and NUMBER.fullmatch(text) and np.isfinite(float(text)))
+
+
 def _number_or_gap(text: str) -> bool:
     return bool(NUMBER.fullmatch(text.strip()) or MISSING_NUMBER.fullmatch(text.strip()))
 
@@ -200,7 +212,7 @@ def _mistyped_numbers(numbers: list[str], others: list[str]) -> bool:
 
 
 def _event_key(text: str) -> str:
-    return str(float(text)).removesuffix(".0") if NUMBER.fullmatch(text) else clean(text).casefold()
+    return str(float(text)).removesuffix(".0") if NUMBER.fullmatch(text) else fold(text)
 
 
 def _not_numbers(name: str, values: list[str]) -> InputError:

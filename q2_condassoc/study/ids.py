@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from q2_condassoc.errors import InputError, listed
@@ -17,6 +18,11 @@ ID_HEADER = re.compile(r"#?(sample[ _.-]?(id|name)|id)|Unnamed: 0", re.IGNORECAS
 def clean(value: object) -> str:
     """Text without outer spaces, with each accent in its one standard spelling."""
     return unicodedata.normalize("NFC", str(value).strip())
+
+
+def fold(text: str) -> str:
+    """What labels share that differ only by letter case, spacing or the width of characters."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def as_text(value: object) -> str:
@@ -36,9 +42,8 @@ def text_ids(ids: Iterable[object], what: str) -> pd.Index:
 
 def by_text_id(rows: Any, what: str) -> Any:
     """A DataFrame or Series with text IDs, and without the empty rows that spreadsheets leave."""
-    has_id = rows.index.to_flat_index().notna() & [
-        bool(str(i).strip()) for i in rows.index.tolist()
-    ]
+    is_blank = np.array([not str(name).strip() for name in rows.index.tolist()], dtype=bool)
+    has_id = rows.index.to_flat_index().notna() & ~is_blank
     rows = rows if has_id.all() else rows[has_id]
     return rows.set_axis(text_ids(rows.index, what))
 
@@ -97,9 +102,9 @@ def _outline(name: str) -> float | str:
 
 
 def spellings(values: Iterable[str]) -> dict[str, str]:
-    """Map each text to the commonest of those that differ from it only by case or outer spaces."""
+    """Map each text to the commonest of those that differ from it only by case or spacing."""
     counts = Counter(values)
     chosen: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        chosen.setdefault(clean(text).casefold(), clean(text))
-    return {text: chosen[clean(text).casefold()] for text in counts}
+        chosen.setdefault(fold(text), clean(text))
+    return {text: chosen[fold(text)] for text in counts}

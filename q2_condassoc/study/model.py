@@ -1,5 +1,6 @@
 """From metadata columns to a Design, with every check that the model can be fitted."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +27,8 @@ class Survival:
 
 def build_design(variables: Variables, notes: list[str]) -> tuple[Design, Survival | None]:
     outcome = variables.outcome
+    for column in (outcome, *variables.covariates):
+        _note_lone_categories(column, notes)
     design = _layout(variables, notes)
     design, terms = _with_covariates(design, variables, notes)
     if variables.event is None:
@@ -39,6 +42,16 @@ def build_design(variables: Variables, notes: list[str]) -> tuple[Design, Surviv
         design, survival = _with_residuals(design, terms, outcome, variables.event, notes)
     _check_testable(design, variables)
     return design, survival
+
+
+def _note_lone_categories(column: pd.Series, notes: list[str]) -> None:
+    """A category of one sample is most often a slip of the keyboard."""
+    sizes = Counter(column.tolist() if column.dtype == object else [])
+    if alone := [level for level, size in sizes.items() if size == 1]:
+        notes.append(
+            f"Column {column.name!r} has {counted(len(alone), 'category', 'categories')} of a "
+            f"single sample: {listed(alone)}. Check the spelling."
+        )
 
 
 def _layout(variables: Variables, notes: list[str]) -> Design:

@@ -14,7 +14,7 @@ from scipy import sparse
 from q2_condassoc.errors import InputError, listed, suggestions
 from q2_condassoc.runtime import Array
 from q2_condassoc.study.columns import MISSING
-from q2_condassoc.study.ids import clean, spellings
+from q2_condassoc.study.ids import clean, fold, spellings
 from q2_condassoc.study.taxonomy import Taxonomy, bare, feature_column, split_lineage
 
 FEATURE = "feature"
@@ -127,11 +127,11 @@ def _find(names: Sequence[str], rows: list[Taxon], where: str, has_taxonomy: boo
     """Look each name up as an ID, then as a label or a whole lineage, loosely spelled."""
     by_label = defaultdict(list)
     for row in rows:
-        by_label[bare(row.name.casefold())].append(row)
+        by_label[bare(fold(row.name))].append(row)
     found: list[Taxon] = []
     for name in map(clean, names):
-        labels = split_lineage(name.casefold())
-        alike = by_label.get(bare(name.casefold()), [])
+        labels = split_lineage(fold(name))
+        alike = by_label.get(bare(fold(name)), [])
         matches = [row for row in alike if row.id == name and row.rank in (FEATURE, GROUP)]
         if not matches and ";" in name and labels:
             path = list(map(bare, labels))
@@ -149,12 +149,12 @@ def _find(names: Sequence[str], rows: list[Taxon], where: str, has_taxonomy: boo
 
 
 def _path(row: Taxon) -> list[str]:
-    return [bare(label) for label in split_lineage(row.id.casefold())]
+    return [bare(label) for label in split_lineage(fold(row.id))]
 
 
 def _prefixes_agree(name: str, label: str) -> bool:
     """A prefix picks a rank, unless only one of the two has any."""
-    return name == bare(name) or label == bare(label) or name.casefold() == label.casefold()
+    return name == bare(name) or label == bare(label) or fold(name) == fold(label)
 
 
 def _shallowest(matches: list[Taxon]) -> list[Taxon]:

@@ -13,7 +13,7 @@ import pandas as pd
 from q2_condassoc.errors import InputError, counted, listed
 from q2_condassoc.runtime import Array
 from q2_condassoc.study.columns import MISSING
-from q2_condassoc.study.ids import as_text, by_text_id, clean, compare_ids, has_number_ids
+from q2_condassoc.study.ids import as_text, by_text_id, clean, compare_ids, fold, has_number_ids
 
 PREFIX = re.compile(r"^(D_\d+|[a-z]{1,2})__", re.IGNORECASE)
 OTHER_JOINS = re.compile(r"[|,]\s*(?=[a-zA-Z]__)")  # in place of ';', as in MetaPhlAn's lineages
@@ -58,6 +58,9 @@ def split_lineage(lineage: str) -> list[str]:
     return labels
 
 
+_folded = _per_label(fold)
+
+
 @_per_label
 def _label(text: str) -> str:
     return CONFIDENCE.sub("", clean(text))
@@ -97,7 +100,7 @@ def read_taxonomy(taxonomy: Any, features: pd.Index, notes: list[str]) -> Taxono
     for lineage, members in holders.items():
         path: tuple[str, ...] = ()
         for label in split_lineage(lineage or "") or [UNASSIGNED]:
-            path += (label.casefold(),)
+            path += (_folded(label),)
             nodes[path][label] += members
     return _hierarchy(nodes, _rank_names(nodes, notes), len(features), notes)
 
@@ -122,7 +125,8 @@ def _hierarchy(nodes: Nodes, ranks: list[str], n_features: int, notes: list[str]
         above[path] = (f"{key}; ", parent)
     if merged:
         notes.append(
-            "Taxonomy labels that differ from another only by letter case were merged with it: "
+            "Taxonomy labels that differ from another only by letter case or spaces were merged "
+            "with it: "
             f"{listed(sorted(merged))}."
         )
     return Taxonomy(dict(sorted(lineages.items())), ranks, deepest)
