@@ -6,12 +6,15 @@ import numpy as np
 
 from q2_condassoc.distances.base import Distances, LeftOut, by_tiles
 from q2_condassoc.distances.metrics import Metric
-from q2_condassoc.distances.overlap import GENERALIZED, PRODUCT, overlaps
-from q2_condassoc.distances.profiles import Profiles, Subtrees, mix
+from q2_condassoc.distances.overlap import PRODUCT, overlaps
+from q2_condassoc.distances.profiles import LOGARITHM, Profiles, Subtrees, mix
+from q2_condassoc.distances.rescaled import Rescaled, Sums
 from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.runtime import Array, ratio
 from q2_condassoc.study.phylogeny import Tree
 from q2_condassoc.study.table import Table
+
+MOST_TO_RESCALE = 128  # samples; with more, too few tables fit in the cache for rescaling to pay
 
 
 class Branchwise(Distances):
@@ -26,16 +29,31 @@ class Branchwise(Distances):
         return LeftOut(self.whole, change)
 
     def shuffled(self, features: Array, kept: Array) -> Callable[[Array], Symmetric]:
-        """Each sample takes its donor's share of the taxon, and its own rest fills it up."""
-        rest, taxon = (self._subtrees.profiles(f).of_samples(kept) for f in (~features, features))
+        """Each sample takes its donor's share of the taxon, and its own rest fills it up.
+
+        A branch that leads only to the taxon, or only to the rest, is merely rescaled. Just the
+        few that lead to both are mixed afresh for every order.
+        """
+        metric, lengths = self._metric, self._tree.lengths
+        sides = [self._subtrees.profiles(side) for side in (~features, features)]
+        reached = [np.bincount(side.branches, side.values, len(lengths)) > 0 for side in sides]
+        rescaling = metric.mass != LOGARITHM and kept.sum() <= MOST_TO_RESCALE
+        both = (reached[0] & reached[1]) | (not rescaling)
+        mixed = [side.subset(kept, both) for side in sides]
+        alone = ~both & (lengths > 0)
+        rest, taxon = (Rescaled(metric, side.subset(kept, alone), lengths) for side in sides)
         depths, rest_depths = self.table.depths[kept], (self.table.values @ ~features)[kept]
-        library = np.ones(len(depths)) if self._metric.relative else depths
+        library = np.ones(len(depths)) if metric.relative else depths
 
         def distances(orders: Array) -> Symmetric:
             per_read = library / depths[orders]
             scales = np.array([per_read * rest_depths[orders] / rest_depths, per_read])
-            profiles = mix(rest, taxon, orders, scales, len(self._tree.parents))
-            return self._between(profiles, np.ones(orders.shape), self._tree.has_feature)
+            sums = Sums.zeros(metric, *orders.shape) if rescaling else None
+            if sums:
+                rest.add_to(sums, scales[0], np.indices(orders.shape)[1])
+                taxon.add_to(sums, scales[1], orders)
+            profiles = mix(mixed[0], mixed[1], orders, scales, len(lengths))
+            return self._between(profiles, np.ones(orders.shape), self._tree.has_feature, more=sums)
 
         return distances
 
@@ -52,17 +70,20 @@ class Branchwise(Distances):
         features: Array,
         rows: Array | None = None,
         minus: Symmetric | None = None,
+        more: Sums | None = None,
     ) -> Symmetric:
         """`scales` has a factor per sample. Its leading axes, if any, make a batch of tables."""
         metric, lengths, batch = self._metric, self._tree.lengths, scales.shape[:-1]
-        sums = profiles.weigh(metric.mass, scales.ravel(), lengths)
-        totals, squares = (each.reshape(scales.shape) for each in sums)
+        sums = profiles.weigh(metric.mass, scales.ravel(), lengths).reshape(2, *scales.shape)
+        totals, squares = sums + more.own if more else sums
         own = squares if metric.overlap == PRODUCT else totals
 
         def compute(tile: Array, columns: Array, reach: int) -> Array:
-            shared = np.zeros((1 + (metric.overlap == GENERALIZED), *batch, len(tile), reach))
+            shared = np.zeros((metric.n_sums, *batch, len(tile), reach))
             stacked = shared.reshape(len(shared), -1, len(tile), reach)
             overlaps(metric.overlap, *profiles, len(lengths), tile, columns, stacked)
+            if more:
+                shared += more.shared[..., tile, :reach]
             squared = metric.squared(shared, own[..., tile, None] + own[..., None, :reach])
             if metric.centred:
                 gaps = totals[..., tile, None] - totals[..., None, :reach]

@@ -14,11 +14,15 @@ from q2_condassoc.runtime import Array, ratio
 
 @dataclass(frozen=True)
 class Metric:
-    mass: int  # what to make of a branch's abundance, before weighing it by its length
+    mass: float  # what to make of a branch's abundance, before weighing it by its length
     overlap: int  # what to sum over the branches of two samples
     squared: Callable[[Array, Array], Array]  # d^2, from the overlaps and both own totals, added
     relative: bool = True  # whether abundances are shares of their sample, or counts
     centred: bool = False  # whether each sample's mean over the features is subtracted
+
+    @property
+    def n_sums(self) -> int:
+        return 2 if self.overlap == GENERALIZED else 1
 
 
 def _manhattan(shared: Array, own: Array) -> Array:

@@ -95,11 +95,16 @@ def _add_by_fours(
 def _add_generalized(
     tile: Array, hits: Array, amounts: Array, count: int, differences: Array, weights: Array
 ) -> None:
-    """What sharing a branch takes off generalized UniFrac's two sums. Masses are square roots."""
     for at in range(count):
         line, a = hits[at], amounts[at]
         for lane in range(len(weights)):
-            b = tile[line, lane]
-            weight = np.sqrt(a * a + b * b)
-            differences[lane] += a + b - abs(a * a - b * b) / weight
-            weights[lane] += a + b - weight
+            terms = generalized_terms(a, tile[line, lane])
+            differences[lane] += terms[0]
+            weights[lane] += terms[1]
+
+
+@kernel
+def generalized_terms(a: float, b: float) -> tuple[float, float]:
+    """What sharing a branch takes off generalized UniFrac's two sums. Masses are square roots."""
+    weight = np.sqrt(a * a + b * b)
+    return a + b - abs(a * a - b * b) / weight, a + b - weight

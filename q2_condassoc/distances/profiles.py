@@ -8,7 +8,8 @@ from scipy import sparse
 from q2_condassoc.runtime import Array, kernel
 from q2_condassoc.study.phylogeny import Tree
 
-ABUNDANCE, PRESENCE, ROOT, LOGARITHM = range(4)
+# What a metric makes of an abundance: the power that it is raised to, or else its logarithm.
+ABUNDANCE, ROOT, PRESENCE, LOGARITHM = 1.0, 0.5, 0.0, -1.0
 
 
 class Profiles(NamedTuple):
@@ -18,15 +19,15 @@ class Profiles(NamedTuple):
     branches: Array  # uint32
     values: Array
 
-    def weigh(self, mass: int, scales: Array, lengths: Array) -> tuple[Array, Array]:
+    def weigh(self, mass: float, scales: Array, lengths: Array) -> Array:
         """Turn the scaled abundances into masses, in place. Returns rows' sums, and of squares."""
         sums = np.empty((2, len(scales)))
         _weigh(mass, *self, scales, lengths, sums)
-        return sums[0], sums[1]
+        return sums
 
-    def of_samples(self, kept: Array) -> "Profiles":
-        """The rows of a mask, without their zeros."""
-        entries = np.repeat(kept, np.diff(self.ends)) & (self.values > 0)
+    def subset(self, kept: Array, branches: Array) -> "Profiles":
+        """The samples and branches of two masks, without their zeros."""
+        entries = np.repeat(kept, np.diff(self.ends)) & branches[self.branches] & (self.values > 0)
         ends = np.r_[0, np.cumsum(entries)][self.ends[np.r_[True, kept]]]
         return Profiles(ends, self.branches[entries], self.values[entries])
 
@@ -103,7 +104,7 @@ def _accumulate(branches: Array, above: Array, counts: Array, wanted: Array, out
 
 @kernel
 def _weigh(
-    mass: int,
+    mass: float,
     ends: Array,
     branches: Array,
     values: Array,

@@ -15,6 +15,8 @@ from q2_condassoc.runtime import Array, progress, spans, spread
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.design import Design
 
+MOST_AT_ONCE = 128  # shuffles
+
 
 def check_can_shuffle(settings: Settings) -> None:
     if settings.covariates or settings.cluster:
@@ -51,10 +53,8 @@ def shuffle_statistic(
                 each = [permanova_r2(matrix.forms(data.vectors), data) for matrix in matrices]
             return np.nan_to_num(np.fmax.reduce(each)[:, 0], nan=1e300)  # counts against the taxon
 
-        size = max(rest.n_units**2, metrics[0].table.values.nnz)
-        return np.concatenate(
-            spread(r2, spans(numbers.start, numbers.stop, VALUES_PER_PIECE / size))
-        )
+        at_once = min(VALUES_PER_PIECE / rest.n_units**2, MOST_AT_ONCE)
+        return np.concatenate(spread(r2, spans(numbers.start, numbers.stop, at_once), "shuffles"))
 
     def compute(which: Array, numbers: slice) -> Array:
         chosen = progress(tests[which], len(which), "taxa")

@@ -38,11 +38,12 @@ def test_with_a_taxon_left_out(metric, taxon):
     assert_allclose(left_out.after(), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("n", [70, 150], ids=["rescaled", "mixed afresh"])
 @pytest.mark.parametrize("metric", METRICS)
-def test_with_a_taxon_shuffled(metric):
-    taxon, table = TAXA["common"], TABLE[:20]
-    orders = np.array([np.random.default_rng(seed).permutation(20) for seed in (0, 1)], np.uint32)
-    shuffled = ours(metric, table).shuffled(taxon, np.ones(20, dtype=bool))(orders).full()
+def test_with_a_taxon_shuffled(metric, n):
+    taxon, table = TAXA["common"], TABLE[:n]
+    orders = np.array([np.random.default_rng(seed).permutation(n) for seed in (0, 1)], np.uint32)
+    shuffled = ours(metric, table).shuffled(taxon, np.ones(n, dtype=bool))(orders).full()
     depths = table.to_numpy().sum(axis=1, keepdims=True)
     own, rest = table * taxon / depths, table * ~taxon / depths
     for order, squared in zip(orders, shuffled, strict=True):
