@@ -12,23 +12,30 @@ framework=(rachis==2026.4.0 ijson)
 libraries=(numpy==2.4.2 pandas==2.3.3 scipy==1.17.1 scikit-bio==0.7.2 numba==0.66.0
     biom-format==2.1.17 click==8.1.8)
 
+# Before 3.12.3, Python cannot start a thread as it exits. rachis then leaves its cache locked, and
+# the next command stalls for three minutes.
+is_fit() {
+    "$1" -c 'import ensurepip, ssl, sys; sys.exit(sys.version_info < (3, 12, 3))' 2>/dev/null
+}
+
 create_env() {
     local python conda
     rm -rf "$env"
     # Try each by running it: pyenv puts a python3.12 on PATH that fails unless it is selected.
     for python in python3.12 "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.12*/bin/python; do
-        if "$python" -c 'import ensurepip, ssl' 2>/dev/null; then
+        if is_fit "$python"; then
             "$python" -m venv "$env"
             return
         fi
     done
     for conda in micromamba mamba conda; do
         if have $conda; then
-            $conda create --yes --quiet --prefix "$env" --override-channels -c conda-forge python=3.12 pip
+            $conda create --yes --quiet --prefix "$env" --override-channels -c conda-forge \
+                'python>=3.12.3,<3.13' pip
             return
         fi
     done
-    die "make env-current needs Python 3.12: as python3.12 on PATH, in pyenv, or through conda."
+    die "make env-current needs Python 3.12.3 or a later 3.12: on PATH, in pyenv, or through conda."
 }
 
 # Download packages of Debian unstable into the working folder, from the mirror that apt uses.
@@ -61,7 +68,7 @@ unpack_q2cli_and_types() (
     "$env/bin/python" -m compileall -qq -x /tests/ "$site"/{q2cli,q2_types}
 )
 
-is_sound || create_env
+{ is_sound && is_fit "$env/bin/python"; } || create_env
 if ! is_done dev; then
     say "Installing q2-condassoc into $env"
     pip_install --editable '.[dev]' "${framework[@]}" "${libraries[@]}"
