@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from q2_condassoc.reporting.labels import labels_of
@@ -24,8 +25,18 @@ class Entry:
 
     @cached_property
     def taxa(self) -> pd.DataFrame:
-        """With a `label` for people to read."""
-        return self.result.taxa.assign(label=labels_of(self.result.taxa))
+        """With a `label` for people to read, and the top taxa first.
+
+        Discoveries lead, by p-value and then by effect. CAT's lead by effect alone, since a taxon
+        can have a small p-value there and still carry next to none of the signal.
+        """
+        taxa = self.result.taxa.assign(label=labels_of(self.result.taxa))
+        if taxa.empty:
+            return taxa
+        is_cat = self.result.test == "cat"
+        size = taxa["delta_r2" if is_cat else "effect"].abs()
+        p = taxa["p"].mask(taxa["detected"] & is_cat, 0)
+        return taxa.iloc[np.lexsort([-taxa["lineage"].str.len(), -size, p, ~taxa["detected"]])]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The sentences that open the page: what was tested, and what was found."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,7 +11,11 @@ from q2_condassoc.reporting.analyses import Analysis, Entry, used_samples
 from q2_condassoc.reporting.words import is_survival, p_value, series
 from q2_condassoc.results import Result
 
-MOST_NAMED = 4
+MOST_NAMED = 3
+CAVEATS = {
+    "cat": "A taxon that only tracks a driver can pass this test.",
+    "conditional": "This test is this project's own, and is approximate.",
+}
 # What one taxon does, and what several do, when a test detects them.
 FINDINGS = {
     "ldm": ("is associated with {}", "are associated with {}"),
@@ -61,7 +66,8 @@ def _outcome(result: Result) -> str:
         return f"survival ({counted(events, 'event')}, {len(used) - events:,} censored)"
     if levels := result.details["levels"]:
         sizes = used["outcome"].value_counts()
-        return f"{name} ({series((f'{level}: {sizes[level]:,}' for level in levels), 6)})"
+        shown = "; ".join(f"{level}: {sizes[level]:,}" for level in levels)
+        return f"{name} ({shown if len(levels) <= 6 else counted(len(levels), 'group')})"
     low, high = (words.number(value) for value in used["outcome"].agg(["min", "max"]))
     return f"{name} (from {low} to {high})"
 
@@ -74,24 +80,46 @@ def answer(entry: Entry) -> Answer:
         return _community_answer(result)
     found, headline, details = _taxa_answer(entry)
     if len(result.community):
-        details.append(_community_answer(result).headline)
+        details.append(f"The community as a whole: {_community_test(result)[1]}.")
+    if found and result.test in CAVEATS:
+        details.append(CAVEATS[result.test])
     return Answer(found, headline, details)
 
 
+def agreement(analysis: Analysis) -> str:
+    """How many taxa each set of tests detects, the largest set first."""
+    detected_by: dict[str, list[str]] = {}
+    for entry in analysis.compared:
+        for taxon in entry.taxa.index[entry.taxa["detected"].to_numpy()]:
+            detected_by.setdefault(taxon, []).append(entry.title)
+    counts = Counter(map(tuple, detected_by.values()))
+    parts = [
+        f"{series(tests)}{' alone' * (len(tests) == 1)}: {counted(count, 'taxon', 'taxa')}"
+        for tests, count in sorted(counts.items(), key=lambda item: (-len(item[0]), -item[1]))
+    ]
+    if not parts:
+        return "No test detects any taxon. These are the top taxa, which are not discoveries."
+    return f"Detected by {'. By '.join(parts)}."
+
+
+def _community_test(result: Result) -> tuple[bool, str]:
+    p = result.community["p"][result.community["headline"]].iloc[0]
+    return bool(p <= words.SIGNIFICANT), f"{words.community_method(result)}, p = {p_value(p)}"
+
+
 def _community_answer(result: Result) -> Answer:
-    table = result.community
-    p = table["p"][table["headline"]].iloc[0]
-    found = bool(p <= words.SIGNIFICANT)
+    found, test = _community_test(result)
     claim = "The community is" if found else "There is no clear evidence that the community is"
-    test = f"{words.community_method(result)}, p = {p_value(p)}"
-    details = []
-    if result.test == "community":
-        several = len(result.plots["ordinations"]) > 1
-        details.append(f"{'Distances, combined' if several else 'Distance'}: {_distances(result)}.")
+    several, table = len(result.plots["ordinations"]) > 1, result.community
+    details = [f"{'Distances, combined' if several else 'Distance'}: {_distances(result)}."]
     if "r2" in table:
         low, high = (f"{words.number(100 * r2, 2)}%" for r2 in table["r2"].agg(["min", "max"]))
         share = low if low == high else f"{low} to {high}"
-        details.append(f"The outcome explains {share} of the variation between samples.")
+        units = "clusters" if result.details["averaged"] else "samples"
+        adjusted = any(result.parameters[name] for name in ("covariates", "strata"))
+        adjusted |= bool(result.parameters["cluster"]) and units == "samples"
+        left = " that is left after adjustment" * adjusted
+        details.append(f"The outcome explains {share} of the variation between {units}{left}.")
     return Answer(found, f"{claim} associated with {_subject(result)} ({test}).", details)
 
 
@@ -106,7 +134,7 @@ def _subject(result: Result) -> str:
 
 def _taxa_answer(entry: Entry) -> Answer:
     result = entry.result
-    tested = entry.taxa[entry.taxa["p"].notna()].sort_values("p", kind="stable")
+    tested = entry.taxa[entry.taxa["p"].notna()]
     if tested.empty:
         return Answer(False, "No taxon could be tested.", [])
     n_found, level = int(tested["detected"].sum()), words.percent(result.parameters["fdr"])
@@ -121,11 +149,11 @@ def _taxa_answer(entry: Entry) -> Answer:
     finding = FINDINGS[result.test][n_found > 1].format(_subject(result))
     specific = tested[tested["most_specific"]]
     lead = "The most specific" if len(specific) < n_found else "Detected"
-    return Answer(
-        True,
-        f"{n_found:,} of {among} {finding}, at a false discovery rate of {level}.",
-        [f"{lead}: {_named(specific, result)}."],
-    )
+    details = [f"{lead}: {_named(specific, result)}."]
+    if not tested["most_specific"].iloc[0]:
+        details.insert(0, f"The strongest: {_named(tested.head(1), result)}.")
+    headline = f"{n_found:,} of {among} {finding}, at a false discovery rate of {level}."
+    return Answer(True, headline, details)
 
 
 def _named(taxa: pd.DataFrame, result: Result, with_q: bool = False) -> str:

@@ -1,11 +1,13 @@
 """Names for people to read: no rank prefixes, and features with their taxonomy."""
 
 import re
+from hashlib import md5
 
 import pandas as pd
 
 RANK_PREFIX = re.compile(r"^(D_\d+|[a-z]{1,2})__", re.IGNORECASE)
-HASH = re.compile(r"[0-9a-f]{32,}|[ACGT]{40,}")  # a sequence can be its own ID, too
+HASH = re.compile(r"[0-9a-f]{32,}")
+SEQUENCE = re.compile(r"[ACGTN]{40,}")
 
 
 def labels_of(taxa: pd.DataFrame) -> list[str]:
@@ -29,7 +31,9 @@ def _label(key: str, name: str, rank: str, above: str) -> str:
         return _last(key) or name
     if ";" in name:  # a collapsed table's features are lineages
         return _last(name) or name
-    return _feature(f"{name[:8]}…" if HASH.fullmatch(name) else name, above)
+    if SEQUENCE.fullmatch(name):  # their starts are all alike, so use the ID that QIIME 2 would
+        name = md5(name.encode(), usedforsecurity=False).hexdigest()
+    return _feature(name[:8] if HASH.fullmatch(name) else name, above)
 
 
 def _longer(label: str, name: str, rank: str, above: str) -> str:
@@ -49,5 +53,5 @@ def _last(lineage: str) -> str:
     if not named:
         return ""
     label, name = named[-1]
-    is_epithet = label.startswith("s__") and name[0].islower() and len(named) > 1
+    is_epithet = label.startswith("s__") and name.isalpha() and name.islower() and len(named) > 1
     return f"{named[-2][1]} {name}" if is_epithet else name

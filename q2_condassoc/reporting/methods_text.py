@@ -63,16 +63,19 @@ def _study(result: Result) -> list[str]:
 def _community(result: Result) -> list[str]:
     method, survival = words.community_method(result), is_survival(result)
     on = f"on {words.metrics_of(result)} distances"
+    if survival:
+        permuted = f"permutations of martingale and deviance residuals {cite('hu2022survival')}"
+    else:
+        permuted = f"permutations {cite('hu2020ldm')}"
     test = {
-        "PERMANOVA": f"PERMANOVA {cite('permanova')} {on}, with Freedman-Lane permutations "
-        + (f"of martingale and deviance residuals {cite('survival')}" if survival else cite("ldm")),
-        "MiRKAT": f"MiRKAT {cite('mirkat')} {on}",
-        "MiRKAT-S": f"MiRKAT-S {cite('mirkat-s')} {on}",
-        "OMiSA": f"OMiSA {cite('omisa')} {on} and on four powers of the relative abundances",
+        "PERMANOVA": f"{cite('anderson2001permanova')} {on}, with Freedman-Lane {permuted}",
+        "MiRKAT": f"{cite('zhao2015mirkat')} {on}",
+        "MiRKAT-S": f"{cite('plantinga2017mirkats')} {on}",
+        "OMiSA": f"{cite('koh2018omisa')} {on} and on four powers of the relative abundances",
     }[method]
     combined = " and combined the tests by their smallest p-value" * (len(result.community) > 1)
     return [
-        f"The community was tested by {test}.",
+        f"The community was tested by {method} {test}.",
         f"We used {_community_permutations(result)}{combined}.",
     ]
 
@@ -81,9 +84,9 @@ def _ldm(result: Result) -> list[str]:
     parameters, survival = result.parameters, is_survival(result)
     scales = [words.SCALES[scale] for scale in parameters["scales"]]
     residuals = f", against {series(parameters['residuals'])} residuals" if survival else ""
+    papers = cite("hu2020ldm", "hu2022survival") if survival else cite("hu2020ldm")
     sentences = [
-        f"{_scope(result)} with the linear decomposition model "
-        f"{cite('ldm', 'survival') if survival else cite('ldm')}, on the {series(scales)} "
+        f"{_scope(result)} with the linear decomposition model {papers}, on the {series(scales)} "
         f"scale{'s' * (len(scales) > 1)}{residuals}."
     ]
     if "presence" in parameters["scales"] and (depth := result.details["rarefaction_depth"]):
@@ -93,13 +96,13 @@ def _ldm(result: Result) -> list[str]:
     sentences += [
         f"P-values came from {_resamples(result, 'permutations')} per taxon, and from "
         f"{_community_permutations(result)} for the community.",
-        _multiplicity(result, f"within each rank {cite('fdr', 'sandve')}"),
+        _multiplicity(result, f"within each rank {cite('benjamini1995fdr', 'sandve2011fdr')}"),
     ]
     if survival:
         sentences.append(
             "Hazard ratios, per standard deviation of arcsine-root relative abundance, came from "
-            f"Firth-penalised Cox models {cite('firth')}, with 95% Wald intervals. They were not "
-            "used to select taxa."
+            f"Firth-penalised Cox models {cite('heinze2001firth')}, with 95% Wald intervals. "
+            "They were not used to select taxa."
         )
     return sentences
 
@@ -115,11 +118,11 @@ def _cat(result: Result) -> list[str]:
         p_values += "of the bootstrap per taxon, and a draw with no drop counted against the taxon."
     residual = " for the martingale residual" if is_survival(result) else ""
     return [
-        f"{_scope(result)} with the conditional association test, CAT {cite('cat')}.",
+        f"{_scope(result)} with the conditional association test, CAT {cite('shi2023cat')}.",
         f"Each was left out in turn, {words.metrics_of(result)} distances were computed afresh, "
         f"and we took the drop in the {words.community_method(result)} R²{residual}{largest}.",
         p_values,
-        _multiplicity(result, f"over the distinct taxa {cite('fdr')}"),
+        _multiplicity(result, f"over the distinct taxa {cite('benjamini1995fdr')}"),
         *_community(result),
     ]
 
@@ -129,10 +132,10 @@ def _conditional(result: Result) -> list[str]:
         f"{_scope(result)} with the conditional test of q2-condassoc, an approximate method of "
         "that software's own.",
         "For each taxon, what the rest of the community predicts was taken out of both the taxon "
-        "and the outcome by kernel regression, and what was left was tested as a correlation.",
+        "and the outcome in linear mixed models, and what was left was tested as a correlation.",
         f"The rest of the community was described by its {words.metrics_of(result)} distances and "
         "its abundances.",
-        _multiplicity(result, f"over the distinct taxa {cite('fdr')}"),
+        _multiplicity(result, f"over the distinct taxa {cite('benjamini1995fdr')}"),
     ]
 
 

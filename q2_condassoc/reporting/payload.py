@@ -15,7 +15,6 @@ import pandas as pd
 from q2_condassoc.reporting import words
 from q2_condassoc.reporting.analyses import Analysis, Entry
 from q2_condassoc.reporting.answers import direction
-from q2_condassoc.results import TABLES
 
 
 def pack(analyses: list[Analysis]) -> str:
@@ -44,8 +43,9 @@ def _result(entry: Entry) -> dict[str, Any]:
         "metricNames": [[m, words.metric_name(m)] for m in result.plots.get("ordinations", {})],
         "scaleNames": words.SCALES,
         "directions": {sign: direction(result, sign) for sign in (-1, 0, 1)},
-        "labels": entry.taxa["label"].tolist(),
-        "tables": {name: _columns(getattr(result, name)) for name in TABLES},
+        "taxa": _columns(entry.taxa),
+        "community": _columns(result.community),
+        "samples": _columns(result.samples),
     }
 
 

@@ -96,14 +96,19 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def p_value(p: float) -> str:
-    """Three decimals, so that 0.104 does not pass for 0.1, and at least two digits."""
-    return f"{p:.3f}" if p >= 0.01 else number(p, 2).replace("0.00010", "0.0001")
+    """Three decimals, so that 0.104 does not pass for 0.1, or else up to two digits."""
+    return f"{p:.3f}" if p >= 0.01 else re.sub(r"(?<=[1-9])0$", "", number(p, 2))
 
 
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
 
 
+def unbroken(text: str) -> str:
+    """Keep each 'p = 0.01' on one line."""
+    return re.sub(r"\b([pq]) = ", "\\1\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", text)
+
+
 def with_code(text: str) -> Markup:
     """A message, with the `parameters` that it names set as code."""
-    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", str(escape(text))))

@@ -9,21 +9,19 @@ async function unpack(base64) {
   return analyses.map((analysis) => ({ ...analysis, results: analysis.results.map(revive) }));
 }
 
-function revive({ tables, labels, plots, ...result }) {
-  const taxa = rowsOf(tables.taxa);
-  taxa.forEach((taxon, at) => (taxon.label = labels[at]));
+function revive({ plots, ...result }) {
+  const [taxa, samples, community] = [result.taxa, result.samples, result.community].map(rowsOf);
   const ranks = [...new Set(taxa.toSorted(byDepth).map((taxon) => taxon.rank))];
-  const samples = rowsOf(tables.samples);
   // Maps, since a user's ID can be the name of a property that every object has.
   const stored = (name) => new Map(Object.entries(plots[name] ?? {}));
   return {
     ...result,
-    taxa: taxa.sort(byEvidence),
+    taxa, // the top taxa first
     ranks,
     samples,
     used: samples.filter((sample) => sample.used),
-    community: rowsOf(tables.community),
-    columns: (table) => tables[table].map((column) => column.name),
+    community,
+    columns: (table) => result[table].map(({ name }) => name).filter((name) => name !== "label"),
     survival: result.details.outcome_kind === "survival",
     abundances: stored("abundances"),
     ordinations: stored("ordinations"),
@@ -33,9 +31,11 @@ function revive({ tables, labels, plots, ...result }) {
 }
 
 function rowsOf(columns) {
-  const rowAt = (_, at) =>
-    Object.fromEntries(columns.map(({ name, real, values }) => [name, real ? +values[at] : values[at]]));
-  return columns[0].values.map(rowAt);
+  return columns[0].values.map((_, at) => {
+    const row = {};
+    for (const { name, real, values } of columns) row[name] = real ? +values[at] : values[at];
+    return row;
+  });
 }
 
 function isTested(taxon) {
@@ -53,12 +53,6 @@ function depthOf(taxon) {
 
 function byDepth(a, b) {
   return depthOf(a) - depthOf(b);
-}
-
-// The smallest p-value first, then the largest effect, then the most specific name.
-function byEvidence(a, b) {
-  const size = (taxon) => Math.abs(taxon.delta_r2 ?? taxon.effect);
-  return isTested(b) - isTested(a) || a.p - b.p || size(b) - size(a) || byDepth(b, a);
 }
 
 // A taxon with the same reads as another uses that one's plots.

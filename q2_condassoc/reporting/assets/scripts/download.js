@@ -9,8 +9,13 @@ function save(name, content, type) {
 
 // `lines()` gives arrays of cells, the header first.
 function tsvButton(name, lines) {
-  const text = () => lines().map((cells) => `${cells.map(tsvCell).join("\t")}\n`).join("");
-  return button("TSV", "Download this table", () => save(`${name}.tsv`, text(), "text/tab-separated-values"));
+  const text = () =>
+    lines()
+      .map((cells) => `${cells.map(tsvCell).join("\t")}\n`)
+      .join("");
+  return button("TSV", "Download this table", () =>
+    save(`${name}.tsv`, text(), "text/tab-separated-values"),
+  );
 }
 
 function linesOf(rows, columns) {

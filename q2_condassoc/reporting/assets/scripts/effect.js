@@ -5,16 +5,31 @@ const FURTHEST_HAZARD_RATIO = 20; // a plot's axis stops here, and at its recipr
 function effectOf(result) {
   if (result.test === "cat") {
     const axis = "ΔR²: the drop in R² without the taxon";
-    return effect({ name: "ΔR²", axis, field: "delta_r2", interval: ["ci_low", "ci_high"], digits: 2 });
+    return effect({
+      name: "ΔR²",
+      axis,
+      field: "delta_r2",
+      interval: ["ci_low", "ci_high"],
+      digits: 2,
+    });
   }
   if (result.test === "ldm" && result.survival) {
     const interval = ["hazard_ratio_low", "hazard_ratio_high"];
     const axis = "Hazard ratio per SD";
-    return effect({ name: "Hazard ratio", axis, field: "hazard_ratio", interval, log: true, digits: 3 });
+    return effect({
+      name: "Hazard ratio",
+      axis,
+      field: "hazard_ratio",
+      interval,
+      log: true,
+      digits: 3,
+    });
   }
   const { levels } = result.details;
   const name = levels.length > 2 ? "Multiple correlation" : "Partial correlation";
-  const target = result.survival ? "hazard" : levels.length === 2 ? levels[1] : result.parameters.outcome;
+  const target = result.survival
+    ? "hazard"
+    : [result.parameters.outcome, ...(levels.length === 2 ? [levels[1]] : [])].join(" = ");
   return effect({ name, axis: `${name} with ${target}`, field: "effect", digits: 2 });
 }
 

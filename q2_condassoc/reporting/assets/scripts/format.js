@@ -12,7 +12,7 @@ function number(value, digits = 3) {
 }
 
 function pValue(p) {
-  return p >= 0.01 ? p.toFixed(3) : number(p, 2).replace("0.00010", "0.0001");
+  return p >= 0.01 ? p.toFixed(3) : number(p, 2).replace(/([1-9])0$/, "$1");
 }
 
 function percent(share) {
@@ -42,7 +42,10 @@ function taxonTip(result, taxon) {
   const effect = effectOf(result);
   const lines = [`${taxon.label} (${taxon.rank})`];
   if (isTested(taxon)) {
-    lines.push(`${effect.name} ${effect.text(taxon)}`, `p = ${pValue(taxon.p)}, q = ${pValue(taxon.q)}`);
+    lines.push(
+      `${effect.name} ${effect.text(taxon)}`,
+      `p = ${pValue(taxon.p)}, q = ${pValue(taxon.q)}`,
+    );
   }
   return [...lines, verdictOf(taxon)].join("\n");
 }

@@ -8,7 +8,9 @@ function abundanceChart(result, taxon, shares, width) {
     tip: `${sample.id}\n${percent(shares[at])}`,
   }));
   const { levels } = result.details;
-  const spec = levels.length ? boxPlots(levels, points, x, width) : scatterPlot(result, points, x, width);
+  const spec = levels.length
+    ? boxPlots(levels, points, x, width)
+    : scatterPlot(result, points, x, width);
   const caption = [
     `Each point is a sample${result.parameters.cluster ? ", not a cluster" : ""}, on a square-root axis.`,
     levels.length && "Boxes show the median and the quartiles.",
@@ -24,37 +26,55 @@ function abundanceAxis(shares, title, width) {
   const ticks = [0, 0.2, 0.4, 0.65, 0.9].map((along) => +(most * along ** 2).toPrecision(1));
   return quantity("share", {
     scale: { type: "sqrt", domain: [0, most], nice: false, padding: 8 },
-    axis: { title, titleLimit: 0.7 * width, values: ticks, format: ".1~p" },
+    axis: {
+      title: wrapped(title, 0.7 * width),
+      values: ticks,
+      tickCount: ticks.length,
+      format: ".1~p",
+    },
   });
 }
 
 function boxPlots(levels, samples, x, width) {
-  const boxes = levels.map((group, y) => {
-    const shares = samples.filter((sample) => sample.outcome === group).map((sample) => sample.share);
+  const boxes = levels.map((level, y) => {
+    const shares = samples
+      .filter((sample) => sample.outcome === level)
+      .map((sample) => sample.share);
     const [low, share, high] = vega.quartiles(shares);
-    return { group, y, top: y - 0.33, bottom: y + 0.33, low, share, high, n: `n = ${whole(shares.length)}` };
+    const lines = [...wrapped(level, 0.3 * width), `n = ${whole(shares.length)}`];
+    return { group: y, y, top: y - 0.33, bottom: y + 0.33, low, share, high, lines };
   });
   // Multiples of the golden ratio spread the points evenly, and the same way every time.
   const points = samples.map((sample, at) => ({
     ...sample,
-    group: sample.outcome,
+    group: levels.indexOf(sample.outcome),
     y: levels.indexOf(sample.outcome) + 0.5 * (((at * 0.618034) % 1) - 0.5),
   }));
-  const y = quantity("y", { scale: { domain: [levels.length - 0.5, -0.5], nice: false }, axis: null });
+  const y = quantity("y", {
+    scale: { domain: [levels.length - 0.5, -0.5], nice: false },
+    axis: null,
+  });
   const color = { ...byGroup(levels, width).color, legend: null };
   const across = { y: { ...y, field: "top" }, y2: { field: "bottom" } };
-  const label = { type: "text", x: -8, align: "right", limit: 0.28 * width };
-  return fitted(width, Math.max(250, 36 * levels.length), [
-    layer(boxes, { type: "rect", opacity: 0.16 }, { x: { ...x, field: "low" }, x2: { field: "high" }, ...across, color }),
+  const label = { type: "text", x: -8, align: "right", ...centredLines() };
+  const rowHeight = 8 + 13 * Math.max(...boxes.map((box) => box.lines.length));
+  return fitted(width, Math.max(250, rowHeight * levels.length), [
+    layer(
+      boxes,
+      { type: "rect", opacity: 0.16 },
+      { x: { ...x, field: "low" }, x2: { field: "high" }, ...across, color },
+    ),
     layer(points, dots(points.length), { x, y, color }),
     layer(boxes, { type: "rule", strokeWidth: 2, color: INK }, { x, ...across }),
-    layer(boxes, { ...label, dy: -7 }, { y, text: { field: "group" } }),
-    layer(boxes, { ...label, dy: 8, fontSize: 11, color: MUTED }, { y, text: { field: "n" } }),
+    layer(boxes, label, { y, text: { field: "lines" } }),
   ]);
 }
 
 function scatterPlot(result, points, x, width) {
   const title = result.survival ? "Martingale residual" : result.parameters.outcome;
-  const y = quantity("outcome", { scale: { zero: false, padding: 8 }, axis: { title, titleLimit: 270 } });
+  const y = quantity("outcome", {
+    scale: { zero: false, padding: 8 },
+    axis: { title: wrapped(title, 270) },
+  });
   return fitted(width, 280, [layer(points, { ...dots(points.length), color: BLUE }, { x, y })]);
 }

@@ -5,25 +5,38 @@ const DIAGNOSTIC_HEIGHT = 200;
 
 // Smallest first. Lineages with the same reads count once.
 function distinctPValues(result) {
-  return result.taxa.filter((taxon) => isTested(taxon) && !taxon.same_as).map((taxon) => taxon.p);
+  const distinct = result.taxa.filter((taxon) => isTested(taxon) && !taxon.same_as);
+  return distinct.map((taxon) => taxon.p).sort((a, b) => a - b);
 }
 
 function histogramChart(result, width) {
   const values = distinctPValues(result);
-  const bins = Array.from({ length: BINS }, (_, bin) => ({ from: bin / BINS, to: (bin + 1) / BINS, count: 0 }));
+  const bins = Array.from({ length: BINS }, (_, bin) => ({
+    from: bin / BINS,
+    to: (bin + 1) / BINS,
+    count: 0,
+  }));
   for (const p of values) bins[Math.max(Math.ceil(p * BINS) - 1, 0)].count += 1;
   const spec = fitted(width, DIAGNOSTIC_HEIGHT, [
-    layer(bins, { type: "rect", color: BLUE, opacity: 0.75, stroke: "#ffffff" }, {
-      x: quantity("from", { axis: { title: "p-value", grid: false } }),
-      x2: { field: "to" },
-      y: quantity("count", { axis: { title: "Taxa", tickMinStep: 1, format: ",d" }, scale: { zero: true } }),
-      y2: { datum: 0 },
-    }),
+    layer(
+      bins,
+      { type: "rect", color: BLUE, opacity: 0.75, stroke: "#ffffff" },
+      {
+        x: quantity("from", { axis: { title: "p-value", grid: false } }),
+        x2: { field: "to" },
+        y: quantity("count", {
+          axis: { title: "Taxa", tickMinStep: 1, format: ",d" },
+          scale: { zero: true },
+        }),
+        y2: { datum: 0 },
+      },
+    ),
     dashedRule({ y: { datum: values.length / BINS } }),
   ]);
-  const shape = result.test === "cat" && result.parameters.resampling === "bootstrap"
-    ? "The bootstrap is conservative, so with no signal few p-values are small."
-    : "A peak at the left is signal.";
+  const shape =
+    result.test === "cat" && result.parameters.resampling === "bootstrap"
+      ? "The bootstrap is conservative, so with no signal few p-values are small."
+      : "A peak at the left is signal.";
   return { spec, caption: `The dashed line is an even spread. ${shape}` };
 }
 
@@ -31,7 +44,10 @@ function quantileChart(result, width) {
   const values = distinctPValues(result);
   const stride = Math.ceil(values.length / 300); // the large p-values lie on top of each other
   const points = values
-    .map((p, at) => ({ expected: -Math.log10((at + 0.5) / values.length), observed: -Math.log10(p) }))
+    .map((p, at) => ({
+      expected: -Math.log10((at + 0.5) / values.length),
+      observed: -Math.log10(p),
+    }))
     .filter((_, at) => at < 200 || at % stride === 0);
   const x = quantity("expected", { title: "Expected −log₁₀ p" });
   const y = quantity("observed", { title: "Observed −log₁₀ p" });
@@ -40,7 +56,8 @@ function quantileChart(result, width) {
     layer(diagonal, { type: "line", color: MUTED, strokeWidth: 1, strokeDash: [4, 3] }, { x, y }),
     layer(points, { ...dots(values.length), color: BLUE }, { x, y }),
   ]);
-  const caption = "Points above the line are smaller p-values than chance gives. If all lie above it, look for a missing covariate.";
+  const caption =
+    "Points above the line are smaller p-values than chance gives. If all lie above it, look for a missing covariate.";
   return { spec, caption };
 }
 
@@ -49,17 +66,20 @@ function residualChart(result, residual, width) {
   const points = result.used.map((sample) => ({
     time: sample.time,
     residual: sample[residual],
-    group: names[sample.event],
+    group: sample.event,
     tip: `${sample.id}\n${names[sample.event]}, residual ${number(sample[residual])}`,
   }));
-  const spec = fitted(width, DIAGNOSTIC_HEIGHT, [
+  const { params, ...legend } = byGroup(names, width - 80);
+  const layers = [
     dashedRule({ y: { datum: 0 } }),
     layer(points, dots(points.length), {
-      x: quantity("time", { axis: { title: result.parameters.time, titleLimit: width - 80 } }),
+      x: quantity("time", { axis: { title: wrapped(result.parameters.time, width - 80) } }),
       y: quantity("residual", { title: `${capitalised(residual)} residual` }),
-      ...byGroup(names, width - 80),
+      ...legend,
     }),
-  ]);
-  const caption = "These residuals, of the Cox model without the microbiome, stand for survival in the tests. A point far from the rest has a large say.";
+  ];
+  const spec = fitted(width, DIAGNOSTIC_HEIGHT, layers, params);
+  const caption =
+    "These residuals, of the Cox model without the microbiome, stand for survival in the tests. A point far from the rest has a large say.";
   return { spec, caption };
 }

@@ -2,8 +2,11 @@
 
 function ordinationChart(result, metric, width) {
   const panel = ordinationPanel(result, result.ordinations.get(metric));
-  const plot = ordinationPlot(panel, sharedDomains([panel]), width - 80, "top");
-  const spec = fitted(width, Math.min(0.75 * width, 340), plot.layer);
+  const { params, ...legend } = byGroup(panel.groups.names, width - 80, {
+    title: panel.groups.title,
+  });
+  const layers = ordinationLayers(panel, sharedDomains([panel]), legend);
+  const spec = fitted(width, Math.min(0.75 * width, 340), layers, params);
   return { spec, caption: ordinationCaption(result, metric) };
 }
 
@@ -14,11 +17,19 @@ function ordinationPairChart(result, taxon, width) {
   const panels = [entire, facingLike(entire, without)].map((each) => ordinationPanel(result, each));
   const beside = width > 560;
   const side = (beside ? (width - 20) / 2 : width) - 72;
-  const titles = [["With", taxon.r2], ["Without", taxon.r2_without]];
+  const titles = [
+    ["With", taxon.r2],
+    ["Without", taxon.r2_without],
+  ];
   const domains = sharedDomains(panels);
+  const { names, title } = panels[0].groups;
+  const { params, ...legend } = byGroup(names, width - 80, { title, orient: "bottom" });
   const plots = panels.map((panel, at) => ({
-    ...ordinationPlot(panel, domains, width - 80, "bottom"),
-    title: { text: `${titles[at][0]} ${taxon.label}`, subtitle: `R² = ${number(titles[at][1])}`, limit: side },
+    layer: ordinationLayers(panel, domains, legend),
+    title: {
+      text: wrapped(`${titles[at][0]} ${taxon.label}`, 0.8 * side),
+      subtitle: `R² = ${number(titles[at][1])}`,
+    },
     width: side,
     height: Math.min(0.85 * side, 280),
   }));
@@ -26,9 +37,11 @@ function ordinationPairChart(result, taxon, width) {
   const caption = [
     ordinationCaption(result, without.metric),
     result.ordinations.size > 1 && "R² is the largest over the metrics.",
-    emptied && `Samples with nothing else (${whole(emptied)}) are not in the second plot, or in either R².`,
+    emptied &&
+      `Samples with nothing else (${whole(emptied)}) are not in the second plot, or in either R².`,
   ];
-  return { spec: { [beside ? "hconcat" : "vconcat"]: plots, spacing: 20 }, caption: caption.filter(Boolean).join(" ") };
+  const spec = { [beside ? "hconcat" : "vconcat"]: plots, spacing: 20, params };
+  return { spec, caption: caption.filter(Boolean).join(" ") };
 }
 
 // An axis has no direction of its own, so turn each to agree with the whole community's.
@@ -43,14 +56,24 @@ function facingLike(model, ordination) {
 function ordinationPanel(result, { axes: [xs, ys], explained }) {
   const groups = outcomeGroups(result);
   const points = result.used
-    .map(({ id }, at) => ({ x: xs[at], y: ys[at], group: groups.of[at], tip: `${id}\n${groups.of[at]}` }))
+    .map(({ id }, at) => ({
+      x: xs[at],
+      y: ys[at],
+      group: groups.of[at],
+      tip: `${id}\n${groups.names[groups.of[at]]}`,
+    }))
     .filter((point) => point.x !== null);
   const [centroids, regions] = [[], []];
-  for (const group of groups.names) {
+  for (const [group, name] of groups.names.entries()) {
     const members = points.filter((point) => point.group === group);
     if (!members.length) continue;
-    centroids.push({ ...centroidOf(members), group, tip: `Centroid of ${group}\nn = ${whole(members.length)}` });
-    regions.push(...regionOf(members).map((point, step) => ({ ...point, group, step })));
+    centroids.push({
+      ...centroidOf(members),
+      group,
+      tip: `Centroid of ${name}\nn = ${whole(members.length)}`,
+    });
+    const colour = COLOURS[group % COLOURS.length];
+    regions.push(...regionOf(members).map((point, step) => ({ ...point, group, colour, step })));
   }
   return { groups, points, centroids, regions, explained };
 }
@@ -64,23 +87,28 @@ function sharedDomains(panels) {
   });
 }
 
-function ordinationPlot({ groups, points, centroids, regions, explained }, domains, room, orient) {
+function ordinationLayers({ points, centroids, regions, explained }, domains, { color, shape }) {
   const [x, y] = ["x", "y"].map((field, at) =>
     quantity(field, {
       scale: { domain: domains[at], nice: false, zero: false },
-      axis: { title: `PCo ${at + 1} (${percent(explained[at])})`, format: "~g" },
+      axis: { title: `PCo ${at + 1} (${percent(explained[at])})`, format: "~r" },
     }),
   );
-  const { color, shape } = byGroup(groups.names, room, { title: groups.title, orient });
   const outline = { x, y, order: quantity("step"), detail: { field: "group" } };
-  const stroke = { ...color, legend: null };
-  return {
-    layer: [
-      layer(regions, { type: "line", strokeWidth: 1.3, fillOpacity: 0.07 }, { ...outline, stroke, fill: stroke }),
-      layer(points, dots(points.length), { x, y, color, shape }),
-      layer(centroids, { type: "point", filled: true, size: 190, opacity: 1, stroke: INK, strokeWidth: 1.5 }, { x, y, color, shape }),
-    ],
-  };
+  const stroke = literal("colour", "nominal");
+  return [
+    layer(
+      regions,
+      { type: "line", strokeWidth: 1.3, fillOpacity: 0.07 },
+      { ...outline, stroke, fill: stroke },
+    ),
+    layer(points, dots(points.length), { x, y, color, shape }),
+    layer(
+      centroids,
+      { type: "point", filled: true, size: 190, opacity: 1, stroke: INK, strokeWidth: 1.5 },
+      { x, y, color, shape },
+    ),
+  ];
 }
 
 function ordinationCaption(result, metric) {
@@ -90,5 +118,7 @@ function ordinationCaption(result, metric) {
     result.survival && "The groups are the sign of the Cox model's martingale residual.",
     result.details.outcome_kind === "continuous" && "The outcome is cut in two for this plot only.",
     result.parameters.cluster && "Each point is a sample, not a cluster.",
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -1,13 +1,21 @@
 // The look that all charts share, and the parts of a spec that they repeat.
 //
-// Users' text goes into a spec only as a datum's value, a domain or a title. It never goes into a
-// field's name or an expression.
+// Users' text goes into a spec only as a datum's value, a parameter's value or a title. It never
+// goes into a field's name, an expression, or a domain, which Vega-Lite turns into one.
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat the message.
 const BLUE = "#0072b2";
 const VERMILION = "#d55e00";
 const COLOURS = [BLUE, VERMILION, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999933"];
-const SHAPES = ["circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "triangle-left"];
+const SHAPES = [
+  "circle",
+  "triangle-up",
+  "square",
+  "diamond",
+  "triangle-down",
+  "cross",
+  "triangle-left",
+];
 const INK = "#1c2733";
 const MUTED = "#566472";
 const GREY = "#8f9aa6";
@@ -44,14 +52,16 @@ const THEME = {
     labelFontSize: FONT_SIZE,
     titleColor: INK,
     titleFontSize: FONT_SIZE,
+    titleLimit: 0,
     symbolOpacity: 1,
+    symbolLimit: 0,
   },
 };
 
 // One plot that fills the width, axes and labels included.
-function fitted(width, height, layers) {
+function fitted(width, height, layers, params = []) {
   const autosize = { type: "fit-x", contains: "padding" };
-  return { width, height, autosize, layer: layers.filter(Boolean) };
+  return { width, height, autosize, params, layer: layers.filter(Boolean) };
 }
 
 function layer(values, mark, encoding) {
@@ -75,17 +85,27 @@ function dashedRule(encoding) {
   return layer([{}], { type: "rule", color: MUTED, strokeDash: [4, 3] }, encoding);
 }
 
-// Colour and shape by the field `group`, with one legend that fits in `room` pixels.
-function byGroup(names, room, { title = null, colours = COLOURS, orient = "top" } = {}) {
-  const entry = Math.min(Math.max(...names.map(textWidth)), room - 30);
-  const columns = Math.max(Math.floor(room / (entry + 30)), 1);
-  const legend = { title, orient, columns, labelLimit: entry + 4, titleLimit: room };
-  const channel = (range) => ({ field: "group", type: "nominal", scale: { domain: names, range }, legend });
-  return { color: channel(colours), shape: channel(SHAPES) };
-}
-
-function textWidth(text) {
-  return Math.ceil(vega.textMetrics.width({ font: FONT, fontSize: FONT_SIZE }, text));
+// Colour and shape by the field `group`, a place in `names`, with one legend that fits in `room`
+// pixels. The legend reads the names from `params`, which go at the top of the spec.
+function byGroup(names, room, { title = null, orient = "top" } = {}) {
+  const labels = names.map((name) => wrapped(name, room - 30));
+  const widest = Math.max(...labels.flat().map(textWidth));
+  const legend = {
+    title: title && wrapped(title, 0.85 * room),
+    orient,
+    columns: Math.max(Math.floor(room / (widest + 30)), 1),
+    labelExpr: "groupLabels[datum.value]",
+    labelLimit: 0,
+  };
+  const domain = [...names.keys()];
+  const channel = (range) => ({
+    field: "group",
+    type: "nominal",
+    scale: { domain, range },
+    legend,
+  });
+  const params = [{ name: "groupLabels", value: labels }];
+  return { color: channel(COLOURS), shape: channel(SHAPES), params };
 }
 
 // Dots shrink and fade as they get many.

@@ -20,7 +20,13 @@ function taxonomyOf(result) {
   };
   const tested = result.taxa.filter((taxon) => isTested(taxon) && taxon.rank !== "group");
   for (const taxon of tested) if (nodes.size < MOST_NODES) add(taxon.id);
-  return { root, nodes: [...nodes.values()].slice(1), complete: tested.every((taxon) => nodes.has(taxon.id)) };
+  const drawn = tested.map((taxon) => nodes.get(taxon.id)).filter(Boolean);
+  return {
+    root,
+    nodes: [...nodes.values()].slice(1),
+    tested: drawn,
+    complete: drawn.length === tested.length,
+  };
 }
 
 // Give each node an `angle`, the `span` of its leaves, and a `reach` from 0 to 1. Features lie on
@@ -30,7 +36,10 @@ function layOutTree({ root, nodes }, wide) {
   let used = 0;
   const place = (node, least) => {
     const start = used;
-    const room = Math.max(least, wide.has(node) ? leaves / (22 * (node.children.length ? 1 : 2)) : 1);
+    const room = Math.max(
+      least,
+      wide.has(node) ? leaves / (22 * (node.children.length ? 1 : 2)) : 1,
+    );
     node.children.sort((a, b) => a.id.localeCompare(b.id, "en"));
     for (const child of node.children) place(child, room / node.children.length);
     if (!node.children.length) used += Math.max(room, 1);
@@ -44,7 +53,9 @@ function layOutTree({ root, nodes }, wide) {
   const finish = (node) => {
     node.children.forEach(finish);
     node.span = node.span.map((at) => (2 * Math.PI * at) / used);
-    node.angle = mean(node.children.length ? vega.extent(node.children.map((child) => child.angle)) : node.span);
+    node.angle = mean(
+      node.children.length ? vega.extent(node.children.map((child) => child.angle)) : node.span,
+    );
     node.reach = Math.max((node.depth ?? rim) - centre, 0) / (rim - centre);
   };
   finish(root);

@@ -1,9 +1,15 @@
 // The columns and filters of the tables of taxa.
 
 function nameColumns(ranks) {
-  const name = (taxon) => el("span", { className: "taxon", title: fullName(taxon) }, taxon.label);
+  const name = (taxon) => {
+    const rank = ranks.length > 1 && el("small", {}, taxon.rank); // for when its column is hidden
+    return el("span", { className: "taxon", title: fullName(taxon) }, taxon.label, rank);
+  };
   const rank = { ...textColumn("Rank", "rank"), key: (taxon) => ranks.indexOf(taxon.rank) };
-  return [{ ...textColumn("Taxon", "label"), cell: name }, rank];
+  return [
+    { ...textColumn("Taxon", "label"), cell: name },
+    ...(ranks.length > 1 ? [minor(rank)] : []),
+  ];
 }
 
 function fullName(taxon) {
@@ -16,7 +22,9 @@ function searchableText(taxon) {
 
 function rankFilters(ranks) {
   const choices = ranks.map((rank) => [(taxon) => taxon.rank === rank, capitalised(rank)]);
-  return ranks.length > 1 ? [{ label: "Rank", choices: [[() => true, "All ranks"], ...choices] }] : [];
+  return ranks.length > 1
+    ? [{ label: "Rank", choices: [[() => true, "All ranks"], ...choices] }]
+    : [];
 }
 
 function verdictFilter() {
@@ -35,12 +43,18 @@ function resultColumns(result) {
   const direction = (taxon) => directionOf(result, taxon);
   return [
     ...nameColumns(result.ranks),
-    numberColumn("Seen in", "prevalence", whole, "The number of samples that hold it"),
-    numberColumn("Mean", "mean_abundance", percent, "Mean relative abundance"),
-    { ...numberColumn(effect.name, effect.field, number, effect.axis), cell: effect.estimate },
-    effect.interval && { ...numberColumn("95% interval", effect.interval[0]), cell: effect.range },
-    !effect.interval && result.taxa.some(direction) && { title: "Direction", key: direction, cell: direction },
-    numberColumn("p", "p", pValue),
+    minor(numberColumn("Seen in", "prevalence", whole, "The number of samples that hold it")),
+    minor(numberColumn("Mean", "mean_abundance", percent, "Mean relative abundance")),
+    minor({
+      ...numberColumn(effect.name, effect.field, number, effect.axis),
+      cell: effect.estimate,
+    }),
+    effect.interval &&
+      minor({ ...numberColumn("95% interval", effect.interval[0]), cell: effect.range }),
+    !effect.interval &&
+      result.taxa.some(direction) &&
+      minor({ title: "Direction", key: direction, cell: direction }),
+    minor(numberColumn("p", "p", pValue)),
     numberColumn("q", "q", pValue, "The smallest false discovery rate at which it is detected"),
     { title: "Verdict", key: verdictOf, cell: (taxon) => verdictMark(taxon, verdictOf(taxon)) },
   ].filter(Boolean);

@@ -6,7 +6,10 @@ function fillComparison(section, results) {
   const show = (id) => {
     const { found } = rows.find((row) => row.id === id);
     table.mark(id);
-    showTaxon(slot(section, "taxon"), results.map((result, at) => [result, found[at]]).filter(([, taxon]) => taxon));
+    showTaxon(
+      slot(section, "taxon"),
+      results.map((result, at) => [result, found[at]]).filter(([, taxon]) => taxon),
+    );
   };
   const table = new Table({
     noun: "taxa",
@@ -25,30 +28,46 @@ function fillComparison(section, results) {
   show(rows[0].id);
 }
 
-// Taxa that most tests detect come first, then those with the strongest evidence over the tests.
+// Taxa that most tests detect come first, then those that stand highest in the tests' own orders.
 function comparedRows(results) {
   const rows = new Map();
   results.forEach((result, at) => {
-    for (const taxon of result.taxa) {
+    for (const [place, taxon] of result.taxa.entries()) {
       const { id, name, label, rank, lineage } = taxon;
-      if (!rows.has(id)) rows.set(id, { id, name, label, rank, lineage, found: [], detectedBy: [], evidence: 0 });
+      if (!rows.has(id))
+        rows.set(id, { id, name, label, rank, lineage, found: [], detectedBy: [], evidence: 0 });
       const row = rows.get(id);
       row.found[at] = taxon;
       if (taxon.detected) row.detectedBy.push(result.title);
-      if (isTested(taxon)) row.evidence += 1e-9 - Math.log(taxon.p);
+      if (isTested(taxon)) row.evidence += Math.log(1 + result.taxa.length / (place + 1));
     }
   });
-  const order = (a, b) => b.detectedBy.length - a.detectedBy.length || b.evidence - a.evidence || byDepth(b, a);
+  const order = (a, b) =>
+    b.detectedBy.length - a.detectedBy.length || b.evidence - a.evidence || byDepth(b, a);
   return [...rows.values()].sort(order);
 }
 
 function verdictColumn(result, at) {
   const cell = ({ found: { [at]: taxon } }) => {
-    if (!taxon || !isTested(taxon)) return verdictMark(taxon, taxon?.status ?? "not part of this run");
-    const about = taxon.detected && (directionOf(result, taxon) || `${effectOf(result).name} ${effectOf(result).estimate(taxon)}`);
-    return el("span", {}, verdictMark(taxon, `q = ${pValue(taxon.q)}`), about && el("small", {}, about));
+    if (!taxon || !isTested(taxon))
+      return verdictMark(taxon, taxon?.status ?? "not part of this run");
+    const about =
+      taxon.detected &&
+      (directionOf(result, taxon) ||
+        `${effectOf(result).name} ${effectOf(result).estimate(taxon)}`);
+    return el(
+      "span",
+      {},
+      verdictMark(taxon, `q ${pValue(taxon.q)}`),
+      about && el("small", {}, about),
+    );
   };
-  return { title: result.title, subtitle: result.verdict, key: (row) => row.found[at]?.q ?? NaN, cell };
+  return {
+    title: result.title,
+    subtitle: result.verdict,
+    key: (row) => row.found[at]?.q ?? NaN,
+    cell,
+  };
 }
 
 // A choice for each set of tests that detects some taxon.
@@ -59,7 +78,10 @@ function agreementFilter(results, rows) {
   };
   const counts = new Map();
   for (const text of rows.map(pattern)) counts.set(text, (counts.get(text) ?? 0) + 1);
-  const choices = [...counts].map(([text, count]) => [(row) => pattern(row) === text, `${text} (${whole(count)})`]);
+  const choices = [...counts].map(([text, count]) => [
+    (row) => pattern(row) === text,
+    `${text} (${whole(count)})`,
+  ]);
   return { label: "Verdict", choices: [[() => true, "All taxa"], ...choices] };
 }
 
@@ -67,8 +89,15 @@ function comparedLines(results, rows) {
   const shared = ["id", "name", "rank", "lineage"];
   const fields = results.flatMap((result, at) => {
     const prefix = result.title.toLowerCase().replace(" ", "");
-    return [effectOf(result).field, "p", "q", "detected"].map((field) => ({ at, field, name: `${prefix}_${field}` }));
+    return [effectOf(result).field, "p", "q", "detected"].map((field) => ({
+      at,
+      field,
+      name: `${prefix}_${field}`,
+    }));
   });
-  const line = (row) => [...shared.map((field) => row[field]), ...fields.map(({ at, field }) => row.found[at]?.[field])];
+  const line = (row) => [
+    ...shared.map((field) => row[field]),
+    ...fields.map(({ at, field }) => row.found[at]?.[field]),
+  ];
   return [[...shared, ...fields.map(({ name }) => name)], ...rows.map(line)];
 }

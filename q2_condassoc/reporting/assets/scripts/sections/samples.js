@@ -5,7 +5,9 @@ function fillSamples(record, result) {
   const column = (field) => {
     const format = (value) => (Number.isInteger(value) ? whole(value) : number(value));
     const title = capitalised(field);
-    return typeof result.samples[0][field] === "string" ? textColumn(title, field) : numberColumn(title, field, format);
+    return typeof result.samples[0][field] === "string"
+      ? textColumn(title, field)
+      : numberColumn(title, field, format);
   };
   const use = (sample) => (sample.used ? "used" : `left out: ${sample.reason}`);
   const table = new Table({

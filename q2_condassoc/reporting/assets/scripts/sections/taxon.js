@@ -2,14 +2,21 @@
 
 // `findings` are pairs of a result and that result's row for the taxon.
 function showTaxon(holder, findings) {
-  const [, taxon] = findings[0];
-  const heading = el("h3", {}, taxon.label, el("small", {}, taxon.rank));
-  const lineage = fullName(taxon) !== taxon.label && el("p", { className: "muted" }, fullName(taxon));
-  const facts = findings.map(([result, row]) => el("p", {}, el("b", {}, `${result.title}: `), taxonFacts(result, row)));
-  const plots = [...leaveOutPlots(findings), ...outcomePlots(findings)];
+  const [{ used }, taxon] = findings[0];
+  const seen = `${taxon.rank}, seen in ${whole(taxon.prevalence)} of ${whole(used.length)} samples`;
+  const heading = el("h3", {}, taxon.label, " ", el("small", {}, seen));
+  const lineage =
+    fullName(taxon) !== taxon.label && el("p", { className: "muted" }, fullName(taxon));
+  const facts = findings.map(([result, row]) =>
+    el("p", {}, el("b", {}, `${result.title}: `), taxonFacts(result, row)),
+  );
+  const leftOut = leaveOutPlots(findings);
+  const plots = [...leftOut, ...outcomePlots(findings).slice(0, 2 - leftOut.length)];
   if (findings.length === 1) plots.push(...componentTable(...findings[0]));
   const panels = el("div", { className: "panels" }, ...plots);
-  holder.replaceChildren(el("article", { className: "chosen-taxon" }, heading, lineage, ...facts, panels));
+  holder.replaceChildren(
+    el("article", { className: "chosen-taxon" }, heading, lineage, ...facts, panels),
+  );
 }
 
 // Bring it into view if it is out of sight.
@@ -20,23 +27,25 @@ function reveal(holder) {
 }
 
 function taxonFacts(result, taxon) {
-  const seen = `Seen in ${whole(taxon.prevalence)} of ${whole(result.used.length)} samples.`;
-  if (!isTested(taxon)) return `${capitalised(taxon.status)}. ${seen}`;
+  if (!isTested(taxon)) return `${capitalised(taxon.status)}.`;
   const effect = effectOf(result);
+  const size = [`${effect.name} ${effect.text(taxon)}`, directionOf(result, taxon)];
   const twin = taxon.same_as && result.taxa.find((other) => other.id === taxon.same_as);
   return [
     `${capitalised(verdictOf(taxon))} (p = ${pValue(taxon.p)}, q = ${pValue(taxon.q)}).`,
-    `${[`${effect.name} ${effect.text(taxon)}`, directionOf(result, taxon)].filter(Boolean).join("; ")}.`,
-    seen,
+    !Number.isNaN(taxon[effect.field]) && `${size.filter(Boolean).join("; ")}.`,
     twin && `It has the same reads as ${twin.label} (${twin.rank}), so the two are one test.`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function leaveOutPlots(findings) {
   const found = findings.find(([result, taxon]) => result.test === "cat" && isTested(taxon));
   if (!found) return [];
   const [result, taxon] = found;
-  if (!storedPlot(result.ordinationsWithout, taxon)) return [notStored("ordination", result, result.ordinationsWithout)];
+  if (!storedPlot(result.ordinationsWithout, taxon))
+    return [notStored("ordination", result, result.ordinationsWithout)];
   const figure = new Figure({
     title: "The community with and without it",
     file: `ordination-without-${taxon.label}`,
@@ -50,28 +59,38 @@ function outcomePlots(findings) {
   const found = findings.find(([result, taxon]) => storedPlot(result.abundances, taxon));
   if (!found) {
     const [tested] = findings.find(([, taxon]) => isTested(taxon)) ?? [];
-    return [tested ? notStored("abundance plot", tested, tested.abundances) : notice("A taxon that was not tested has no plots.")];
+    return [
+      tested
+        ? notStored("abundance plot", tested, tested.abundances)
+        : notice("A taxon that was not tested has no plots."),
+    ];
   }
   const [result, taxon] = found;
   const shares = abundanceOf(result, taxon);
   const splits = result.survival ? abundanceSplits(shares) : [];
-  const figure = splits.length
-    ? figureWithChoice({
-        title: "Kaplan-Meier curves",
-        file: `survival-by-${taxon.label}`,
-        label: "Groups",
-        choices: splits.map((split) => [split, split.title]),
-        chart: (split, width) => survivalChart(result, taxon, split, width),
-      })
-    : new Figure({
-        title: "Abundance and outcome",
-        file: `abundance-of-${taxon.label}`,
-        chart: (width) => abundanceChart(result, taxon, shares, width),
-      });
-  return [figure.element];
+  const curves =
+    splits.length &&
+    figureWithChoice({
+      title: "Kaplan-Meier curves",
+      file: `survival-by-${taxon.label}`,
+      label: "Groups",
+      choices: splits.map((split) => [split, split.title]),
+      chart: (split, width) => survivalChart(result, taxon, split, width),
+    });
+  const abundance = new Figure({
+    title: "Abundance and outcome",
+    file: `abundance-of-${taxon.label}`,
+    chart: (width) => abundanceChart(result, taxon, shares, width),
+  });
+  return [curves, abundance].filter(Boolean).map((figure) => figure.element);
 }
 
 function notStored(plot, result, stored) {
-  const remedy = result.test === "ldm" ? "To get it, test one rank at a time." : "To get it, run the test with this taxon in “taxa”.";
-  return notice(`This taxon has no ${plot}. To stay small, the result holds one only for the ${whole(stored.size)} taxa with the smallest p-values. ${remedy}`);
+  const remedy =
+    result.test === "ldm"
+      ? "To get it, test one rank at a time."
+      : "To get it, run the test with this taxon in “taxa”.";
+  return notice(
+    `This taxon has no ${plot}. To stay small, the result holds one only for the ${whole(stored.size)} taxa with the smallest p-values. ${remedy}`,
+  );
 }

@@ -13,13 +13,16 @@ function regionOf(points) {
   if (points.length < 3) return [];
   const centre = centroidOf(points);
   const covariance = (a, b) =>
-    sum(points.map((point) => (point[a] - centre[a]) * (point[b] - centre[b]))) / (points.length - 1);
+    sum(points.map((point) => (point[a] - centre[a]) * (point[b] - centre[b]))) /
+    (points.length - 1);
   const across = Math.sqrt(covariance("x", "x"));
   const slant = across ? covariance("x", "y") / across : 0;
   const up = Math.sqrt(Math.max(covariance("y", "y") - slant ** 2, 0));
   return Array.from({ length: OUTLINE_STEPS + 1 }, (_, step) => {
     const angle = (2 * Math.PI * step) / OUTLINE_STEPS;
-    const [u, v] = [Math.cos(angle), Math.sin(angle)].map((each) => each * Math.sqrt(CHI_SQUARED_95));
+    const [u, v] = [Math.cos(angle), Math.sin(angle)].map(
+      (each) => each * Math.sqrt(CHI_SQUARED_95),
+    );
     return { x: centre.x + across * u, y: centre.y + slant * u + up * v };
   });
 }

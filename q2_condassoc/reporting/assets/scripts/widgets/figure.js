@@ -6,7 +6,6 @@
 
 const MOST_SVG_POINTS = 2000; // past this a canvas is much faster
 const PNG_SCALE = 4;
-let drawing = Promise.resolve();
 
 class Figure {
   #chart;
@@ -15,7 +14,6 @@ class Figure {
   #chosen;
   #points = [];
   #width = 0;
-  #waiting = false;
   #body = el("div", { className: "chart" });
   #caption = el("figcaption");
   #downloads;
@@ -28,7 +26,11 @@ class Figure {
     );
     const tools = el("span", { className: "tools" }, control, ...this.#downloads);
     const header = el("header", {}, el("h4", {}, title), tools);
-    const properties = { className: wide ? "panel wide" : "panel", ariaLabel: title, ariaBusy: "true" };
+    const properties = {
+      className: wide ? "panel wide" : "panel",
+      ariaLabel: title,
+      ariaBusy: "true",
+    };
     this.element = el("figure", properties, header, this.#body, this.#caption);
     const observer = new ResizeObserver(() => {
       if (!this.element.isConnected) observer.disconnect();
@@ -37,20 +39,12 @@ class Figure {
     observer.observe(this.#body);
   }
 
-  // Charts take turns, and the page answers the reader between them.
   redraw() {
-    if (this.#waiting) return;
-    this.#waiting = true;
-    this.element.ariaBusy = "true";
-    drawing = drawing.then(async () => {
-      await new Promise((resolve) => setTimeout(resolve));
-      this.#waiting = false;
-      await this.#draw().catch((error) => {
-        console.error(error);
-        this.#body.replaceChildren(notice(`This plot could not be drawn (${error.message}).`));
-      });
-      this.element.ariaBusy = String(this.#waiting);
-    });
+    const explain = (error) => {
+      console.error(error);
+      this.#body.replaceChildren(notice(`This plot could not be drawn (${error.message}).`));
+    };
+    drawInTurn(this.element, () => this.#draw().catch(explain));
   }
 
   mark(taxon) {
@@ -97,7 +91,7 @@ class Figure {
 
   // The mark on the chosen taxon belongs to the page, not to the figure.
   async #download(file, kind) {
-    await drawing;
+    if (!this.#view) return;
     await this.#showChosen(undefined);
     if (kind === "SVG") {
       save(`${file}.svg`, await this.#view.toSVG(), "image/svg+xml");

@@ -1,11 +1,14 @@
 // A table to sort, search, filter, page through and download.
 //
-// A column is {title, hint, key(row), cell(row), numeric}; it sorts by `key`.
+// A column is {title, subtitle, hint, key(row), cell(row), numeric, minor}. It sorts by `key`, and a
+// minor one is hidden on a narrow screen.
 // A filter is {label, choices}, whose choices are pairs of a test of a row and its text.
 
 const PAGE_SIZES = [10, 25, 100];
 
 class Table {
+  matching = []; // the rows that pass the search and the filters, in their first order
+  #sorted = [];
   #options;
   #search = "";
   #tests = new Map();
@@ -36,16 +39,17 @@ class Table {
     this.#turnTo(place < 0 ? this.#page : Math.floor(place / this.#pageSize));
   }
 
-  matching = []; // the rows that pass the search and the filters, in their first order
-  #sorted = [];
-
   #toolbar() {
     const { noun, filters = [], file, lines, onFilter } = this.#options;
     const refilter = () => {
       this.#filter();
       onFilter?.();
     };
-    const search = el("input", { type: "search", placeholder: `Search ${noun}`, ariaLabel: `Search ${noun}` });
+    const search = el("input", {
+      type: "search",
+      placeholder: `Search ${noun}`,
+      ariaLabel: `Search ${noun}`,
+    });
     search.oninput = () => {
       this.#search = search.value;
       refilter();
@@ -57,7 +61,13 @@ class Table {
       }),
     );
     const download = tsvButton(file, () => lines(this.#sorted));
-    return el("div", { className: "toolbar" }, search, ...choosers, el("span", { className: "tools" }, download));
+    return el(
+      "div",
+      { className: "toolbar" },
+      search,
+      ...choosers,
+      el("span", { className: "tools" }, download),
+    );
   }
 
   #pager() {
@@ -71,7 +81,7 @@ class Table {
   }
 
   #heading(column) {
-    const heading = el("th", { scope: "col", className: column.numeric ? "numeric" : "" });
+    const heading = el("th", { scope: "col", className: classOf(column) });
     const sort = button(column.title, column.hint ?? "", () => {
       this.#sort = { column, sign: this.#sort.column === column ? -this.#sort.sign : 1 };
       for (const other of this.#head.children) other.ariaSort = null;
@@ -123,7 +133,9 @@ class Table {
 
   #row(row) {
     const { columns, onPick } = this.#options;
-    const cells = columns.map(({ cell, numeric }) => el("td", { className: numeric ? "numeric" : "" }, cell(row)));
+    const cells = columns.map((column) =>
+      el("td", { className: classOf(column) }, column.cell(row)),
+    );
     const line = el("tr", { className: row.id === this.#chosen ? "chosen" : "" }, ...cells);
     if (onPick) {
       line.tabIndex = 0;
@@ -134,10 +146,24 @@ class Table {
   }
 }
 
+function classOf(column) {
+  return ["numeric", "minor"].filter((kind) => column[kind]).join(" ");
+}
+
+function minor(column) {
+  return { ...column, minor: true };
+}
+
 function textColumn(title, field) {
   return { title, key: (row) => row[field], cell: (row) => row[field] };
 }
 
 function numberColumn(title, field, format, hint) {
-  return { title, hint, numeric: true, key: (row) => row[field], cell: (row) => format(row[field]) };
+  return {
+    title,
+    hint,
+    numeric: true,
+    key: (row) => row[field],
+    cell: (row) => format(row[field]),
+  };
 }
