@@ -104,6 +104,11 @@ class Result:
     def load(cls, folder: str | os.PathLike[str]) -> "Result":
         """Read a folder that `save` or `qiime tools export` wrote, and check that it is whole."""
         folder = Path(folder)
+        if not folder.is_dir():
+            raise InputError(
+                f"{str(folder)!r} is not a folder. Give one that `Result.save` or "
+                "`qiime tools export` wrote."
+            )
         run = read_run(folder / "run.json")
         values = {name: run[name] for name in _RUN}
         for name, required in TABLES.items():
@@ -144,7 +149,13 @@ def read_run(path: Path) -> dict[str, Any]:
     with _reading(path):
         if run["format_version"] != FORMAT_VERSION or run["test"] not in PARAMETERS:
             raise ValueError("it names an unknown format version or test")
-        return {name: run[name] for name in (*_RUN, "tables")} | {"part": Part(*run["part"])}
+        for name, kind in {"notes": list, "parameters": dict, "details": dict}.items():
+            if not isinstance(run[name], kind):
+                raise ValueError(f"its {name} are not a {kind.__name__}")
+        return {name: run[name] for name in _RUN} | {
+            "part": Part(*run["part"]),
+            "tables": {name: run["tables"][name] for name in TABLES},
+        }
 
 
 def _read_table(

@@ -52,6 +52,11 @@ def collate(parts: Sequence[Result]) -> Result:
         raise InputError("These results are not all of the partitions of one run.")
     if not others:
         return first
+    if not all(_same_run(first, other) for other in others):
+        raise InputError(
+            "These partitions come from different runs. Give each of them the same test, inputs "
+            "and parameters."
+        )
     shares = [first.taxa, *(each.taxa[each.taxa["status"] != ELSEWHERE] for each in others)]
     taxa = pd.concat(shares)
     taxa = taxa[~taxa.index.duplicated(keep="last")].loc[first.taxa.index]
@@ -61,6 +66,14 @@ def collate(parts: Sequence[Result]) -> Result:
         leading = plots.leading(taxa, plot, int(first.samples["used"].sum()))
         joined[plot] = {taxon: drawn[taxon] for taxon in taxa.index[leading]}
     return _finish(replace(first, taxa=taxa, plots=joined, part=WHOLE))
+
+
+def _same_run(one: Result, other: Result) -> bool:
+    return (
+        (one.test, one.parameters) == (other.test, other.parameters)
+        and one.samples[["used", "depth"]].equals(other.samples[["used", "depth"]])
+        and one.taxa["prevalence"].equals(other.taxa["prevalence"])
+    )
 
 
 def _finish(result: Result) -> Result:

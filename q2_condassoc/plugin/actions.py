@@ -7,7 +7,8 @@ from qiime2 import Artifact, Metadata
 
 from q2_condassoc import api
 from q2_condassoc.errors import InputError
-from q2_condassoc.plugin.framework import announce, pipeline
+from q2_condassoc.plugin import notes
+from q2_condassoc.plugin.framework import pipeline
 from q2_condassoc.plugin.signatures import defaults_of, takes
 from q2_condassoc.results import Part, Result
 from q2_condassoc.settings import PARAMETERS, Settings
@@ -75,12 +76,15 @@ def analyze(
         ctx.get_action("condassoc", name) for name in ("run_partition", "collate", "report")
     )
     tasks = []
-    for test in PARAMETERS:  # start them all before waiting for any
-        count = 1 if test == "community" else num_partitions
-        shared = arguments | {"test": test, "num_partitions": count}
-        tasks.append([part for n in range(count) for part in run(**shared, partition=n + 1)])
-    results = [join(results=parts)[0] if len(parts) > 1 else parts[0] for parts in tasks]
-    return (*results, *show(results=results))
+    with notes.held_back():  # the tests share most of them, and may run on other machines
+        for test in PARAMETERS:  # start them all before waiting for any
+            count = 1 if test == "community" else num_partitions
+            shared = arguments | {"test": test, "num_partitions": count}
+            tasks.append([part for n in range(count) for part in run(**shared, partition=n + 1)])
+        results = [join(results=parts)[0] if len(parts) > 1 else parts[0] for parts in tasks]
+    (page,) = show(results=results)
+    notes.announce([each.view(Result) for each in results])
+    return (*results, page)
 
 
 @takes(defaults_of(analyze) | {"partition": 1}, required=["test"])
@@ -89,13 +93,14 @@ def run_partition(test: str, partition: int, num_partitions: int, **arguments: A
 
     if partition > num_partitions:
         raise InputError(f"There is no `partition` {partition} of {num_partitions}.")
+    if test == "community" and num_partitions > 1:
+        raise InputError("A community test has no taxa to split. Set `num_partitions` to 1.")
     own = defaults_of(getattr(api, test))
     arguments = {name: value for name, value in _in_python(arguments).items() if name in own}
     if test == "ldm":  # so that the report can set its verdicts beside the other tests'
-        arguments["ranks"] = arguments["ranks"] or ["all", "feature"]
+        arguments["ranks"] = arguments.get("ranks") or ["all", "feature"]
     part = Part(partition - 1, num_partitions)
-    result = run_or_skip(test, *api.sort_arguments(arguments), part)
-    return result if num_partitions > 1 else _announced(result)
+    return _announced(run_or_skip(test, *api.sort_arguments(arguments), part))
 
 
 def collate(results: Result) -> Result:
@@ -112,6 +117,5 @@ def _in_python(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _announced(result: Result) -> Result:
-    for note in result.notes:
-        announce(note)
+    notes.announce([result])
     return result

@@ -8,14 +8,23 @@ import skbio
 from scipy.spatial.distance import pdist
 
 from q2_condassoc import api
+from q2_condassoc.plugin import actions
+from q2_condassoc.results import Result
 from q2_condassoc.simulate import SimulatedStudy, simulate
 
 SURVIVAL = {"time": "time", "event": "event", "covariates": ["age", "sex"]}
+TWO_JOBS: dict[str, Any] = {"test": "ldm", "outcome": "response", "num_partitions": 2}
 
 
 @cache
 def _study() -> SimulatedStudy:
     return simulate(samples=40, features=80)
+
+
+def _partition(number: int) -> Result:
+    study = _study()
+    inputs = {"table": study.table, "metadata": qiime2.Metadata(study.metadata)}
+    return actions.run_partition(**inputs, **TWO_JOBS, partition=number)
 
 
 def _artifact(use: Any, name: str) -> Any:
@@ -34,6 +43,8 @@ def _artifact(use: Any, name: str) -> Any:
                 "CondAssocResults",
                 api.ldm(counts, study.metadata, study.taxonomy, outcome="response"),
             ),
+            "part1": lambda: ("CondAssocResults", _partition(1)),
+            "part2": lambda: ("CondAssocResults", _partition(2)),
         }[name]()
         return qiime2.Artifact.import_data(semantic_type, view)
 
@@ -101,12 +112,15 @@ def analyze_survival(use: Any) -> None:
     page.assert_output_type("Visualization")
 
 
-def ldm_in_two_jobs(use: Any) -> None:
-    shared = _inputs(use, "table") | {"test": "ldm", "outcome": "response", "num_partitions": 2}
-    parts = [_run(use, "run_partition", f"part{n}", **shared, partition=n) for n in (1, 2)]
-    _run(use, "collate", "ldm", results=parts)
+def first_of_two_jobs(use: Any) -> None:
+    _run(use, "run_partition", "part1", **_inputs(use, "table"), **TWO_JOBS, partition=1)
 
 
+def join_two_jobs(use: Any) -> None:
+    _run(use, "collate", "ldm", results=[_artifact(use, "part1"), _artifact(use, "part2")])
+
+
+# Each example runs one action, since q2galaxy makes it a test of that action's tool.
 EXAMPLES = {
     "cat": [cat_for_a_response],
     "ldm": [ldm_for_survival],
@@ -114,6 +128,6 @@ EXAMPLES = {
     "conditional": [conditional_for_a_measurement],
     "report": [report_on_a_result],
     "analyze": [analyze_survival],
-    "run_partition": [ldm_in_two_jobs],
-    "collate": [ldm_in_two_jobs],
+    "run_partition": [first_of_two_jobs],
+    "collate": [join_two_jobs],
 }

@@ -74,8 +74,10 @@ def to_metadata(folder: CondAssocResultsDirFmt) -> qiime2.Metadata:
     for name, column in table.items():
         if column.dtype == bool:
             table[name] = column.astype(str)
+        elif column.dtype == object:
+            table[name] = column.mask(column.str.strip() == "")
         else:
-            table[name] = column.mask(column.isin(["", np.inf, -np.inf]))
+            table[name] = column.mask(np.isinf(column))
     return qiime2.Metadata(table)
 
 

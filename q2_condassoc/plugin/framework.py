@@ -18,8 +18,10 @@ def pipeline(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def announce(note: str) -> None:
+def tell(sentence: str) -> None:
     """Tell the user under --verbose, and in any case where the framework can."""
-    print(note)
     if _SHOWN_WARNING:
-        warnings.warn(note, _SHOWN_WARNING, stacklevel=1)
+        # Unlike `warn`, this prints no line of source, and does not go quiet on a second run.
+        warnings.warn_explicit(sentence, _SHOWN_WARNING, "q2-condassoc", 0)
+    else:
+        print(sentence)
