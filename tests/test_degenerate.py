@@ -126,7 +126,7 @@ def random_options(rng, test, arguments):
 def random_study(test, seed):
     """The arguments of a call."""
     rng = np.random.default_rng(seed)
-    n = pick(rng, 3, 4, 5, 6, 8, 12, 12, 24, 24, 30)
+    n = pick(rng, 3, 4, 5, 6, 8, 12, 12, 12, 24, 24, 24, 30, 30, 130)
     order = np.arange(n)
     groups = pick(rng, order % 2, order % 3, (order == 0).astype(int), rng.integers(0, 2, n))
     table = random_table(rng, n, groups)

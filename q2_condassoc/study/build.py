@@ -90,7 +90,8 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
     variables = read_variables(metadata, settings, roster)
     roster.check()
     if matrices_needed:
-        check_distance_size(len(roster.used), matrices_needed)
+        # A given matrix is held as given, and cut down to the samples in use.
+        check_distance_size(len(roster.used), matrices_needed + 2 * len(given))
 
     tree = None
     if inputs.phylogeny is not None and inputs.table is not None:

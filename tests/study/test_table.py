@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from clean_study import METADATA, STUDY, TABLE, TAXONOMY, build, noted, refused
 
-from q2_condassoc import Result, community
+from q2_condassoc import Result, community, report
 
 PROPORTIONS = TABLE.div(TABLE.sum(axis=1), axis=0)
 
@@ -105,3 +105,21 @@ def test_feature_ids_stay_text_through_a_saved_result(run_on_taxa, tmp_path):
     result.save(tmp_path)
     means = Result.load(tmp_path).taxa["mean_abundance"]
     assert means.to_dict() == pytest.approx(dict(zip(ids, PROPORTIONS.mean(), strict=True)))
+
+
+def test_markup_stays_text_in_the_result_and_in_its_page(run, tmp_path):
+    def marked(name):
+        return f'=</script><script>alert("{name}")</script>'
+
+    result = run(
+        table=TABLE.rename(index=marked, columns=marked),
+        metadata=METADATA.assign(response=METADATA["response"].map(marked)).rename(marked),
+        taxonomy=TAXONOMY.str.replace("Bacteria", marked("Bacteria")).rename(marked),
+    )
+    assert result.samples["outcome"].to_dict() == {
+        marked(sample): marked(level) for sample, level in METADATA["response"].items()
+    }
+    assert all(taxon.startswith(f"k__{marked('Bacteria')}; ") for taxon in result.taxa.index)
+    page = report(result, tmp_path).read_text(encoding="utf-8")
+    assert "alert(" in page
+    assert "<script>alert(" not in page
