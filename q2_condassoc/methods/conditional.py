@@ -1,30 +1,40 @@
 """The conditional test: does this taxon tell us something that the rest of the community does not?
 
-Leave the taxon out, and let the rest of the community explain both the taxon and the outcome,
-each in a linear mixed model. The test is of the correlation between what is left of the two.
+Leave the taxon out, and fit the outcome on the rest of the community with a linear mixed model.
+Test the partial correlation of the taxon with the outcome in that model, on three scales, and
+combine them. The method is this project's own; docs/conditional.md has its formulas and limits.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.special import fdtrc
+import pandas as pd
+from scipy.special import ndtri
 
 from q2_condassoc.distances.choose import default_metrics, distances_of
-from q2_condassoc.distances.symmetric import gower
 from q2_condassoc.methods import plots
 from q2_condassoc.methods.assemble import result_of
 from q2_condassoc.methods.community import check_samples_differ
-from q2_condassoc.methods.ldm_scales import arcsine_root
+from q2_condassoc.methods.conditional_model import NO_RIVAL, Findings, examine
+from q2_condassoc.methods.conditional_rest import SCALES, Community
 from q2_condassoc.methods.rows import Rows
 from q2_condassoc.results import Part, Result
-from q2_condassoc.runtime import Array, ratio, spread, thread_count
+from q2_condassoc.runtime import Array, spread, thread_count
 from q2_condassoc.settings import Settings
-from q2_condassoc.study.build import Inputs, build_study
-from q2_condassoc.study.design import REDUNDANT
+from q2_condassoc.study.build import Inputs, Study, build_study
 from q2_condassoc.study.taxa import select_taxa
 
-RATIOS = np.append(0, np.logspace(-2, 4, 61))
+MOST_SKEWNESS = 1.0  # of P y; past this, a few samples would decide everything
+COLUMNS = {
+    "p": float,
+    "effect": float,
+    "direction": np.int64,
+    "scale": object,
+    "higher_in": object,
+    "rivals": object,
+    "n": np.int64,
+}
 
 
 def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
@@ -34,54 +44,61 @@ def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
     taxa = select_taxa(study.table.features, study.taxonomy, settings.ranks, settings.taxa)
     distances = distances_of(study, settings.metrics)
     check_samples_differ({name: each.whole for name, each in distances.items()}, study)
+
     rows = Rows(study, taxa, settings)
     rows.prepare_to_leave_out()
     tests = rows.share_of(part)
-    lineages = select_taxa(study.table.features, study.taxonomy).members
+    community, outcomes = Community(study, list(distances.values())), outcome_rows(study)
 
-    def test(row: int) -> tuple[float, float, float, int]:
-        kept, features = rows.kept_without(row), rows.features(row)
-        design = study.design.subset(kept)
-        u, df = design.direction, design.residual_df
-        x = design.average(arcsine_root(rows.shares(np.array([row])).toarray()).T[kept])
-        if not u.shape[1] or df <= u.shape[1]:
-            return np.nan, np.nan, 0, 0
-        if np.linalg.norm(design.project(x)) <= REDUNDANT * np.linalg.norm(x):
-            return 1, 0, 0, kept.sum()
-        rest = sparse.csr_array(study.table.values[np.flatnonzero(kept)] * ~features)
-        shares = (rest @ lineages.T).toarray() / (rest @ np.ones(len(features)))[:, None]
-        f = arcsine_root(np.minimum(shares, 1))
-        f = ratio(f - f.mean(axis=0), f.std(axis=0) * (f.std(axis=0) > REDUNDANT))
-        kernel = ratio(f @ f.T, (f**2).sum())
-        for each in distances.values():
-            g = gower(each.without(features).after()[np.ix_(kept, kept)])
-            kernel += ratio(g, np.trace(g)) / len(distances)
-        kernel = design.project(design.project(design.average(design.average(kernel).T)).T)
-        values, vectors = np.linalg.eigh(kernel + 10 * design.project(np.eye(len(kernel))))
-        values, vectors = np.maximum(values[-df:] - 10, 0) * df, vectors[:, -df:]
-        x, y = vectors.T @ x, vectors.T @ u
-        a, weights = x / _variances(x, values), 1 / _variances(y, values)
-        along = (y * weights).T @ a
-        top = (along.T @ np.linalg.solve((y * weights).T @ y, along)).item()
-        r2, k = min(top / (a**2 * weights).sum(), 1 - 1e-16), u.shape[1]
-        p = max(fdtrc(k, df - k, r2 / k / (1 - r2) * (df - k)), 1e-300)
-        column = study.outcome if len(study.levels) != 2 else study.outcome == study.levels[1]
-        if len(study.levels) > 2:
-            return p, np.sqrt(r2), 0, kept.sum()
-        sign = np.sign(along.item() * (u[:, 0] @ design.average(column[kept].astype(float))))
-        return p, sign * np.sqrt(r2), sign, kept.sum()
+    def test(row: int) -> dict[str, Any] | None:
+        rest = community.without(rows.features(row))
+        if rest is None or not (y := rest.place(outcomes)).any():
+            return None
+        return _describe(examine(rest, y), study.levels, community.names) | {"n": rest.kept.sum()}
 
-    p, effect, direction, n = np.array(spread(test, list(tests), "taxa")).reshape(-1, 4).T
-    rows.refuse(tests[np.isnan(p)], "without it too few samples, or outcomes, differ")
-    found = {"p": p, "effect": effect, "direction": direction.astype(int), "n": n.astype(int)}
-    rows.record(tests, found)
+    found = spread(test, list(tests), "taxa")
+    defined = np.array([each is not None for each in found], dtype=bool)
+    rows.refuse(tests[~defined], "without it too few samples are left, or outcomes do not differ")
+    for name, kind in COLUMNS.items():
+        if study.levels or name != "higher_in":
+            values = np.array([each[name] for each in found if each], dtype=kind)
+            rows.record(tests[defined], {name: values})
     table = rows.table()
     drawn = {"abundances": plots.abundances(rows, table)}
     return result_of("conditional", study, settings, taxa=table, plots=drawn)
 
 
-def _variances(columns: Array, values: Array) -> Array:
-    """The diagonal of V = I + lambda K that makes the columns most likely."""
-    options = 1 + values[:, None] * RATIOS
-    deviance = len(values) * np.log((columns**2).sum(axis=1) @ (1 / options))
-    return options[:, [np.argmin(deviance + np.log(options).sum(axis=0))]]
+def outcome_rows(study: Study) -> Array:
+    """Outcomes by samples: the numbers, the martingale residual, or each level against the rest."""
+    design = study.design
+    if study.levels:
+        levels = study.levels[1:] if len(study.levels) == 2 else study.levels
+        return np.array([study.outcome == level for level in levels], dtype=float)
+    skewness = (design.direction**3).sum() * np.sqrt(design.n_units)
+    if study.survival or abs(skewness) <= MOST_SKEWNESS:
+        return design.outcome.T
+    ranks = pd.Series(study.outcome).groupby(design.units).first().rank().to_numpy()
+    study.notes.append("The outcome is skewed, so the normal scores of its ranks were tested.")
+    return ndtri((ranks - 0.5) / len(ranks))[None, design.units]
+
+
+def simes(p: Array) -> Array:
+    """One p-value for each row's. NaN is no test, and a row with no test gives 1."""
+    tests = np.isfinite(p).sum(axis=1, keepdims=True)
+    return np.fmin.reduce(np.sort(p) * tests / np.arange(1, p.shape[1] + 1), axis=1, initial=1)
+
+
+def _describe(found: Findings, levels: list[str], names: list[str]) -> dict[str, Any]:
+    """The p-value over all levels and scales, and the rest from the most significant of them."""
+    level, scale = np.unravel_index(np.fmin(found.p, 2).argmin(), found.p.shape)
+    r, rivals = found.r[level, scale], found.rivals[level]
+    sign = np.sign(r.round(12))
+    by_level = found.r[:, scale] if len(levels) > 2 else np.array([-r, r])
+    return {
+        "p": simes(found.p.reshape(1, -1))[0],
+        "effect": abs(r) if len(levels) > 2 else r,
+        "direction": 0 if len(levels) > 2 else sign,
+        "scale": SCALES[scale] if sign else "",
+        "higher_in": levels[by_level.argmax()] if sign and levels else "",
+        "rivals": ", ".join(dict.fromkeys(names[each] for each in rivals[rivals != NO_RIVAL])),
+    }

@@ -1,0 +1,82 @@
+"""The p-value of a correlation, for columns that are far from normal.
+
+A t-test is wrong by orders of magnitude where a rare taxon meets a skewed outcome, and it is in
+those tails that discoveries are made. Permutations would help, but far too many are needed. So a
+small p-value is the largest of four: the t-test's, one that allows for unequal variances, and two
+closed forms for the permutation distribution.
+"""
+
+import numpy as np
+from scipy.special import betainc
+
+from q2_condassoc.runtime import Array, ratio
+
+TAIL = 0.1  # above this, the t-test is good enough
+MOST_SET_ASIDE = 3
+SMALLEST_P = 1e-300
+NOISE = 1e-9  # in a sum of squares of at most 1
+
+
+def correlation_p(x: Array, y: Array, dimensions: Array) -> Array:
+    """Two-sided, for residuals along the last axis, with a mean of 0 and a length of 1 or 0.
+
+    The residuals span so many `dimensions`, which is one more than the degrees of freedom.
+    """
+    r = (x * y).sum(axis=-1)
+    p = _t_test(r, dimensions)
+    if x.shape[-1] > MOST_SET_ASIDE and (tail := p < TAIL).any():
+        x, y = x[tail] * np.sign(r[tail, None]), np.broadcast_to(y, x.shape)[tail]
+        r, dimensions = np.abs(r[tail]), np.broadcast_to(dimensions, r.shape)[tail]
+        for test in (_by_own_variances, _by_moments, _by_coincidence):
+            p[tail] = np.maximum(p[tail], test(x, y, r, dimensions))
+    return np.clip(p, SMALLEST_P, 1)
+
+
+def _t_test(r: Array, dimensions: Array) -> Array:
+    return betainc((dimensions - 1) / 2, 0.5, np.maximum(1 - r**2, 0))
+
+
+def _by_own_variances(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
+    """The t-test with a sandwich variance, for errors that are larger where the taxon varies."""
+    errors = (y - r[:, None] * x) ** 2
+    variance = x.shape[1] * (x * x * errors).sum(axis=1)  # 1 - r^2, if all errors are alike
+    return _t_test(r / np.sqrt(r**2 + variance), dimensions)
+
+
+def _by_moments(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
+    """Both tails of the beta distribution with the skewness and kurtosis of r over permutations."""
+    n, x2, y2 = x.shape[-1], x * x, y * y
+    x3, y3, x4, y4 = np.sum([x2 * x, y2 * y, x2 * x2, y2 * y2], axis=2)
+    third = x3 * y3 * n / ((n - 1) * (n - 2))
+    fourth = (
+        x4 * y4 / n
+        + (4 * x4 * y4 + 3 * (1 - x4) * (1 - y4)) / (n * (n - 1))
+        + (1 - 2 * x4) * (1 - 2 * y4) * (6 + 9 / (n - 3)) / (n * (n - 1) * (n - 2))
+    )
+    skew2 = third**2 * (n - 1) ** 3
+    # A beta's excess kurtosis lies between that of two points and that of a gamma.
+    excess = np.clip(fourth * (n - 1) ** 2 - 3, skew2 - 2 + 1e-3, 1.5 * skew2 - 1e-3)
+    total = 3 * (excess - skew2 + 2) / (1.5 * skew2 - excess)
+    mean = (1 - np.sqrt(skew2 / (skew2 + 16 * (total + 1) / (total + 2) ** 2))) / 2
+    a, b = total * mean, total * (1 - mean)
+    reach = r * np.sqrt(dimensions * mean * (1 - mean) / (total + 1))
+    return betainc(a, b, np.maximum(mean - reach, 0)) + betainc(
+        b, a, np.maximum(1 - mean - reach, 0)
+    )
+
+
+def _by_coincidence(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
+    """For a positive correlation that rests on a few units, which a beta's short tail can miss.
+
+    A permutation leaves the k units that add most to it in place with a chance of (n - k)! / n!.
+    It then does as well as the data if the other units do.
+    """
+    n, k = x.shape[-1], np.arange(1, MOST_SET_ASIDE + 1)
+    top = np.argsort(-x * y, axis=-1, kind="stable")[..., :MOST_SET_ASIDE]
+    x, y = np.take_along_axis(x, top, -1), np.take_along_axis(y, top, -1)
+    xs, ys = x.cumsum(axis=-1), y.cumsum(axis=-1)
+    xy = r[:, None] - (x * y).cumsum(axis=-1) - xs * ys / (n - k)
+    xx, yy = (1 - (v * v).cumsum(axis=-1) - sums**2 / (n - k) for v, sums in ((x, xs), (y, ys)))
+    r = ratio(np.maximum(xy, 0), np.sqrt(xx * yy * (np.minimum(xx, yy) > NOISE)))
+    others = _t_test(r, np.maximum(dimensions[..., None] - k, 2))
+    return (others / np.cumprod(n + 1.0 - k)).max(axis=-1)

@@ -1,0 +1,197 @@
+"""The conditional test's FDR and power on real tables with simulated outcomes, beside CAT's.
+
+The work on each taxon that needs no outcome is done once, for all of a study's outcomes.
+tests/methods/test_conditional.py shows that this gives the public function's p-values.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import q2_condassoc
+from q2_condassoc.api import sort_arguments
+from q2_condassoc.distances.choose import default_metrics, distances_of
+from q2_condassoc.inference.fdr import benjamini_hochberg
+from q2_condassoc.methods.conditional import outcome_rows, simes
+from q2_condassoc.methods.conditional_model import examine
+from q2_condassoc.methods.conditional_rest import Community
+from q2_condassoc.methods.rows import Rows
+from q2_condassoc.runtime import Array, spread, threads
+from q2_condassoc.study.build import build_study
+from q2_condassoc.study.taxa import select_taxa
+from validation import figures, studies
+from validation.replicates import generator, seed_from
+from validation.scenarios import ANY_PAIR, COMMON_PAIR, HARD, Kind, Pool
+
+SEEDS = "final"  # the method was tuned on other seeds
+PAIRS = {"Any two taxa": ANY_PAIR, "Two common taxa": COMMON_PAIR}
+MOST_MEAN_FDR, MOST_FDR, LEAST_SHARE_UNDER, LEAST_GAIN = 0.12, 0.20, 0.9, 2
+SCENARIO = ["study", "kind", "number"]
+Columns = Mapping[str, Array]
+
+
+class Plan(NamedTuple):
+    study: str
+    samples: int | None = None  # a random subset of so many
+    pairs: int = 12  # scenarios of each of PAIRS
+    hard: int = 3  # scenarios of each of HARD
+    replicates: int = 20  # of a scenario of PAIRS; one of HARD has half as many
+    draws: int | None = None  # of CAT, which gets each scenario's first replicate
+
+    @property
+    def label(self) -> str:
+        return f"`{self.study}`" + (f", {self.samples} samples" if self.samples else "")
+
+
+PLANS = (
+    Plan("melanoma"),
+    Plan("pancreas"),
+    Plan("mice"),
+    Plan("moving-pictures"),
+    Plan("infants", samples=120),
+    Plan("infants", pairs=2, hard=0, replicates=10, draws=1999),
+)
+QUICK_PLANS = (Plan("mice", pairs=2, hard=1, replicates=4, draws=1999),)
+
+
+class Bench:
+    """One table with its taxonomy and tree, to be tested against many outcomes."""
+
+    def __init__(self, inputs: Mapping[str, Any], samples: pd.Index) -> None:
+        self._inputs, self.samples = inputs, samples
+        placeholder = {"outcome": np.arange(len(samples))}
+        data, settings = sort_arguments(self.arguments(placeholder))
+        study = build_study(data, settings)
+        self.samples = study.table.samples
+        self._rows = Rows(study, select_taxa(study.table.features, study.taxonomy), settings)
+        self._rows.prepare_to_leave_out()
+        distances = distances_of(study, default_metrics(study))
+        self._community = Community(study, list(distances.values()))
+        self._tests = self._rows.testable
+        self.ids = self._rows.ids[self._tests]
+        members = self._rows.taxa.members[self._tests].toarray() > 0
+        self.pool = Pool(members, study.table.values.toarray().T)
+
+    def arguments(self, columns: Columns) -> dict[str, Any]:
+        """For a public function. Each column is named after its parameter."""
+        metadata = pd.DataFrame(columns, self.samples)
+        return {**self._inputs, "metadata": metadata, **{name: name for name in columns}}
+
+    def p_values(self, outcomes: Sequence[Columns]) -> Array:
+        """Outcomes by taxa."""
+        no_table = {"table": pd.DataFrame({"reads": 1000}, self.samples)}
+        no_table |= {"taxonomy": None, "phylogeny": None}
+        rows = [
+            outcome_rows(build_study(*sort_arguments(self.arguments(columns) | no_table)))
+            for columns in outcomes
+        ]
+        stacked, sizes = np.concatenate(rows), np.array([len(each) for each in rows])
+        has_row = np.arange(sizes.max()) < sizes[:, None]
+
+        def test(row: int) -> Array:
+            rest = self._community.without(self._rows.features(row))
+            found = examine(rest, rest.place(stacked)).p
+            p = np.full((*has_row.shape, found.shape[1]), np.nan)
+            p[has_row] = found
+            return simes(p.reshape(len(p), -1))
+
+        return np.column_stack(spread(test, list(self._tests), "taxa"))
+
+
+def measure(plan: Plan, seeds: str = SEEDS) -> pd.DataFrame:
+    """A row for each replicate of each scenario."""
+    inputs = studies.load(plan.study)
+    samples = inputs["metadata"].index
+    if plan.samples:
+        samples = pd.Index(generator(f"{seeds}, samples").choice(samples, plan.samples, False))
+    bench, cases = Bench(inputs, samples), []
+    for name, kind, number, replicates in _scenarios(plan):
+        rng = generator(f"{seeds}, {plan.label}, {name}", number)
+        truth = kind.truth(bench.pool, rng)
+        for replicate in range(replicates):
+            outcome = kind.outcome(truth.signal, rng)
+            cases.append((name, number, replicate, truth, outcome, seed_from(rng)))
+    p_values, rows = bench.p_values([case[4] for case in cases]), []
+    for (name, number, replicate, truth, outcome, seed), p in zip(cases, p_values, strict=True):
+        is_null = ~bench.pool.members[:, truth.features].any(axis=1)
+        row = {"study": plan.label, "kind": name, "number": number}
+        detected = {"conditional": benjamini_hochberg(p) <= figures.FDR}
+        if name in PAIRS and replicate == 0:
+            taxa = q2_condassoc.cat(**bench.arguments(outcome), draws=plan.draws, seed=seed).taxa
+            detected["cat"] = taxa["detected"][bench.ids].to_numpy()
+        for test, found in detected.items():
+            row[f"{test} FDR"] = found[is_null].sum() / max(found.sum(), 1)
+            row[f"{test} found"] = found[truth.drivers].mean() if len(truth.drivers) else np.nan
+        rows.append(row | {"rejected": (p[is_null] <= figures.LEVEL).mean()})
+    return pd.DataFrame(rows)
+
+
+def _scenarios(plan: Plan) -> Iterator[tuple[str, Kind, int, int]]:
+    for name, kind in (PAIRS | HARD).items():
+        for number in range(plan.pairs if name in PAIRS else plan.hard):
+            yield name, kind, number, plan.replicates // (1 if name in PAIRS else 2)
+
+
+def run(quick: bool = False) -> str:
+    with threads(1):
+        return tables(pd.concat(map(measure, QUICK_PLANS if quick else PLANS)))
+
+
+def tables(replicates: pd.DataFrame) -> str:
+    scenarios = replicates.groupby(SCENARIO, sort=False).mean().reset_index()
+    is_pair = scenarios["kind"].isin(PAIRS)
+    pairs, hard = scenarios[is_pair], scenarios[~is_pair]
+    shared = ["Scenarios", "FDR", f"FDR ≤ {MOST_FDR:.2f}", "Worst FDR", "Drivers found"]
+    groups = [*pairs.groupby("study", sort=False), *pairs.groupby("kind", sort=False)]
+    pair_rows = [
+        [name, *_summary(each), f"{each['cat FDR'].mean():.2f}", f"{each['cat found'].mean():.2f}"]
+        for name, each in [*groups, ("**All**", pairs)]
+    ]
+    hard_rows = [
+        [name, *_summary(each), f"{each['rejected'].mean():.3f}"]
+        for name, each in hard.groupby("kind", sort=False)
+    ]
+    return figures.paragraphs(
+        figures.table(["Study, or drivers", *shared, "CAT: FDR", "CAT: found"], pair_rows),
+        figures.criteria(*_criteria(pairs)),
+        figures.table(["Harder case", *shared, f"Nulls with p ≤ {figures.LEVEL}"], hard_rows),
+    )
+
+
+def _summary(scenarios: pd.DataFrame) -> list[str]:
+    fdr, found = scenarios["conditional FDR"], scenarios["conditional found"]
+    return [
+        str(len(scenarios)),
+        figures.with_error(fdr),
+        str(_under(fdr).sum()),
+        f"{fdr.max():.2f}",
+        f"{found.mean():.2f}" if found.notna().any() else "",
+    ]
+
+
+def _under(fdr: pd.Series) -> pd.Series:
+    return fdr.round(12) <= MOST_FDR
+
+
+def _criteria(pairs: pd.DataFrame) -> list[figures.Criterion]:
+    fdr = pairs["conditional FDR"]
+    found, by_cat = pairs["conditional found"].mean(), pairs["cat found"].mean()
+    return [
+        figures.Criterion(
+            f"The mean FDR is at most {MOST_MEAN_FDR}",
+            figures.with_error(fdr),
+            fdr.mean() <= MOST_MEAN_FDR,
+        ),
+        figures.Criterion(
+            f"The FDR is at most {MOST_FDR:.2f} in {LEAST_SHARE_UNDER:.0%} of the scenarios",
+            f"{_under(fdr).sum()} of {len(fdr)}",
+            _under(fdr).mean() >= LEAST_SHARE_UNDER,
+        ),
+        figures.Criterion(
+            f"At least {LEAST_GAIN} times as many drivers are found as by CAT",
+            f"{found:.3f} against {by_cat:.3f}",
+            found > 0 and found >= LEAST_GAIN * by_cat,
+        ),
+    ]
