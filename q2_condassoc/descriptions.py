@@ -12,6 +12,7 @@ INPUTS = {
     "distance_matrices": "Distances between the samples that were computed elsewhere, such as by "
     "q2-diversity. With them, no table is needed.",
     "results": "The results of one or more tests, to be shown on one page.",
+    "partitions": "The results of every partition of one test, in any order.",
 }
 
 PARAMETERS = {
@@ -95,7 +96,6 @@ PARTICULAR = {
     },
     "analyze": _OF_AN_ANALYSIS,
     "run_partition": _OF_AN_ANALYSIS,
-    "collate": {"results": "Every partition of one test."},
 }
 
 

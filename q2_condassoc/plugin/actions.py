@@ -81,7 +81,7 @@ def analyze(
             count = 1 if test == "community" else num_partitions
             shared = arguments | {"test": test, "num_partitions": count}
             tasks.append([part for n in range(count) for part in run(**shared, partition=n + 1)])
-        results = [join(results=parts)[0] if len(parts) > 1 else parts[0] for parts in tasks]
+        results = [join(partitions=parts)[0] if len(parts) > 1 else parts[0] for parts in tasks]
     (page,) = show(results=results)
     notes.announce([each.view(Result) for each in results])
     return (*results, page)
@@ -103,10 +103,10 @@ def run_partition(test: str, partition: int, num_partitions: int, **arguments: A
     return _announced(run_or_skip(test, *api.sort_arguments(arguments), part))
 
 
-def collate(results: Result) -> Result:
+def collate(partitions: Result) -> Result:
     from q2_condassoc.methods import run
 
-    return _announced(run.collate(results))  # type: ignore[arg-type]  # it is a list
+    return _announced(run.collate(partitions))  # type: ignore[arg-type]  # it is a list
 
 
 def _in_python(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -117,7 +117,7 @@ def first_of_two_jobs(use: Any) -> None:
 
 
 def join_two_jobs(use: Any) -> None:
-    _run(use, "collate", "ldm", results=[_artifact(use, "part1"), _artifact(use, "part2")])
+    _run(use, "collate", "ldm", partitions=[_artifact(use, "part1"), _artifact(use, "part2")])
 
 
 # Each example runs one action, since q2galaxy makes it a test of that action's tool.

@@ -74,7 +74,7 @@ def to_metadata(folder: CondAssocResultsDirFmt) -> qiime2.Metadata:
     for name, column in table.items():
         if column.dtype == bool:
             table[name] = column.astype(str)
-        elif column.dtype == object:
+        elif column.dtype.kind == "O":
             table[name] = column.mask(column.str.strip() == "")
         else:
             table[name] = column.mask(np.isinf(column))

@@ -48,6 +48,7 @@ INPUTS = {
     "phylogeny": Kind(Phylogeny[Rooted], NewickFormat),
     "distance_matrices": Kind(List[DistanceMatrix], skbio.DistanceMatrix),
     "results": Kind(List[CondAssocResults], Result),
+    "partitions": Kind(List[CondAssocResults], Result),
 }
 _SPECIAL = {
     "metadata": Kind(Metadata, qiime2.Metadata),

@@ -51,6 +51,11 @@ def test_every_choice_is_explained(action):
             assert set(kind.predicate.template.choices) <= words, name
 
 
+def test_no_output_is_named_like_an_argument(action):
+    """The command line and Galaxy would take the one for the other."""
+    assert action.signature.outputs.keys().isdisjoint(action.signature.signature_order)
+
+
 def test_q2galaxy_can_render_it(action):
     """It cannot render unions of collections, predicates but these two, or semantic properties."""
     for name, spec in action.signature.signature_order.items():
