@@ -1,0 +1,67 @@
+"""The tutorials' commands run as written, and find what the text says."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import qiime2
+
+from q2_condassoc import Result
+from q2_condassoc.simulate import simulate
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def follow(tutorial, folder):
+    """Run its shell blocks as one session and then its Python blocks. Gives what they printed."""
+    text = (DOCS / f"tutorial-{tutorial}.md").read_text(encoding="utf-8")
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    printed = ""
+    for language, command in {"sh": ["bash", "-e"], "python": [sys.executable]}.items():
+        script = "".join(re.findall(rf"^```{language}\n(.*?)^```$", text, re.M | re.S))
+        printed += subprocess.check_output(
+            [*command, "-c", script], cwd=folder, env=os.environ | {"PATH": path}, text=True
+        )
+    return printed
+
+
+def load(path):
+    return qiime2.Artifact.load(str(path)).view(Result)
+
+
+def genera(path):
+    taxa = load(path).taxa
+    return taxa.set_index(taxa["name"].str.removeprefix("g__"))
+
+
+def community_p(path):
+    return load(path).community.query("headline")["p"].item()
+
+
+def test_both_tutorials(tmp_path):
+    """One test, since the second goes on in the first one's folder."""
+    planted = {"helpful": "g__Zonitella", "harmful": "g__Celasella", "passenger": "g__Divisella"}
+    assert simulate().planted == planted
+    study = tmp_path / "study"
+
+    follow("response", tmp_path)
+    cat, ldm, conditional = (
+        genera(study / "response" / f"{test}_results.qza") for test in ("cat", "ldm", "conditional")
+    )
+    assert community_p(study / "response" / "community_results.qza") < 0.002
+    assert ldm["detected"][["Zonitella", "Divisella", "Celasella"]].tolist() == [True, True, False]
+    assert cat["delta_r2"]["Zonitella"] > 2 * cat["delta_r2"].drop("Zonitella").max()
+    assert conditional["detected"][["Zonitella", "Divisella"]].tolist() == [True, False]
+    assert "Zonitella" in (study / "response" / "report" / "index.html").read_text("utf-8")
+    assert Result.load(study / "together").taxa["ci_low"].item() > 0
+
+    printed = follow("survival", study)
+    hazard_ratio = genera(study / "ldm.qza")["hazard_ratio"]
+    assert community_p(study / "ldm.qza") == pytest.approx(0.03, abs=0.01)
+    assert community_p(study / "mirkat.qza") == pytest.approx(0.06, abs=0.01)
+    assert "Celasella" in printed
+    assert hazard_ratio["Zonitella"] < 1 < hazard_ratio["Celasella"]
+    assert "Celasella" in (study / "survival" / "index.html").read_text("utf-8")
