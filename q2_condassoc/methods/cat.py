@@ -42,6 +42,7 @@ def cat(inputs: Inputs, settings: Settings, part: Part) -> Result:
         settings.taxa,
         settings.together,
         inputs.groups,
+        study.notes,
     )
     distances = distances_of(study, settings.metrics)
     whole = {name: each.whole for name, each in distances.items()}

@@ -11,7 +11,7 @@ from q2_condassoc.runtime import Array
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.columns import Metadata
 from q2_condassoc.study.design import Design
-from q2_condassoc.study.ids import compare_ids, has_number_ids
+from q2_condassoc.study.ids import check_indexed, compare_ids, has_number_ids
 from q2_condassoc.study.limits import check_distance_size
 from q2_condassoc.study.matrices import GivenMatrix, read_matrices
 from q2_condassoc.study.model import Survival, build_design
@@ -79,6 +79,7 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
     else:
         raise InputError("Give a `table`. Only `community` can do without, on `distance_matrices`.")
     source = "distance matrix" if inputs.table is None else "table"
+    check_indexed(inputs.metadata, "metadata", table.samples)
     were_numbers = has_number_ids(inputs.table) or has_number_ids(inputs.metadata)
     notes += compare_ids(table.samples, metadata.ids, "sample", (source, "metadata"), were_numbers)
 

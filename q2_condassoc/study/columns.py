@@ -13,7 +13,6 @@ from q2_condassoc.study.ids import (
     NUMBER,
     as_text,
     by_text_id,
-    check_indexed,
     clean,
     fold,
     spellings,
@@ -51,7 +50,6 @@ class Metadata:
                 "`metadata` must be a DataFrame indexed by sample ID, not a "
                 f"{type(frame).__name__}. A qiime2.Metadata gives one with .to_dataframe()."
             )
-        check_indexed(frame, "metadata")
         self._as_given, self._frame = frame, by_text_id(frame, "sample IDs in the metadata")
         self.ids = self._frame.index
         self._names = [clean(name) for name in frame.columns]
@@ -91,14 +89,7 @@ class Metadata:
     def labels(self, name: str, samples: pd.Index) -> pd.Series:
         """Categories, whatever the column looks like."""
         texts = _texts(self._column(name).loc[samples])
-        spelling = spellings(texts.dropna())
-        if len(set(spelling.values())) < len(spelling):
-            merged = sorted(text for text, chosen in spelling.items() if text != chosen)
-            self._notes.append(
-                f"In column {name!r}, values that differ only by letter case or spaces "
-                f"were read as one category: {listed(merged)} as "
-                f"{listed(spelling[text] for text in merged)}."
-            )
+        spelling = spellings(texts.dropna(), f"column {name!r}", self._notes)
         return texts.map(spelling).astype(object)
 
     def times(self, name: str, samples: pd.Index) -> pd.Series:
@@ -177,7 +168,7 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 
 def _finite(column: pd.Series) -> pd.Series:
-    numbers = column.astype(float)
+    numbers = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=column.name)
     if np.isinf(numbers).any():
         raise InputError(
             f"Column {column.name!r} is infinite for {listed(numbers.index[np.isinf(numbers)])}. "
@@ -188,7 +179,7 @@ def _finite(column: pd.Series) -> pd.Series:
 
 def _texts(column: pd.Series) -> pd.Series:
     """Values as text, with whole numbers free of '.0', and NaN for any word for missing."""
-    codes, values = pd.factorize(column)
+    codes, values = pd.factorize(column.to_numpy(object))
     known = [np.nan if MISSING.fullmatch(text.strip()) else text for text in map(as_text, values)]
     by_code = np.array([*known, np.nan], dtype=object)  # a missing value's code is -1
     return pd.Series(by_code[codes], index=column.index, name=column.name, dtype=object)

@@ -52,12 +52,19 @@ def has_number_ids(rows: Any) -> bool:
     return isinstance(rows, pd.DataFrame | pd.Series) and rows.index.dtype.kind in "iuf"
 
 
-def check_indexed(frame: pd.DataFrame, what: str) -> None:
+def check_indexed(frame: pd.DataFrame, what: str, samples: Iterable[str] = ()) -> None:
     """Refuse row numbers for an index: they would match numbered samples by position."""
     if frame.index.name is not None or not has_number_ids(frame):
         return
+    wanted = set(samples)
+    matched = len(wanted.intersection(map(as_text, frame.index)))
     for place, name in enumerate(frame.columns):
-        if ID_HEADER.fullmatch(str(name)) and list(frame.iloc[:, place]) != list(frame.index):
+        has_header = ID_HEADER.fullmatch(str(name))
+        if not has_header and matched == len(wanted):
+            continue
+        values = frame.iloc[:, place].tolist()
+        matches_more = len(wanted.intersection(map(as_text, values))) > matched
+        if matches_more or (has_header and not frame.index.equals(pd.Index(values))):
             raise InputError(
                 f"The {what} is indexed by row number, and its sample IDs seem to be in the "
                 f"column {name!r}. Make them the index, with .set_index({name!r})."
@@ -101,10 +108,17 @@ def _outline(name: str) -> float | str:
     return float(name) if NUMBER.fullmatch(name) else re.sub(r"[\W_]", ".", name)
 
 
-def spellings(values: Iterable[str]) -> dict[str, str]:
+def spellings(values: Iterable[str], where: str, notes: list[str]) -> dict[str, str]:
     """Map each text to the commonest of those that differ from it only by case or spacing."""
     counts = Counter(values)
     chosen: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         chosen.setdefault(fold(text), clean(text))
-    return {text: chosen[fold(text)] for text in counts}
+    spelling = {text: chosen[fold(text)] for text in counts}
+    if len(chosen) < len(spelling):
+        merged = sorted(text for text in spelling if text != spelling[text])
+        notes.append(
+            f"In {where}, values that differ only by letter case or spaces were read as one "
+            f"category: {listed(merged)} as {listed(spelling[text] for text in merged)}."
+        )
+    return spelling

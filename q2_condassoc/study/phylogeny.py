@@ -42,8 +42,8 @@ def read_phylogeny(phylogeny: Any, table: Table, notes: list[str]) -> Tree:
 def _match_tips(nodes: Nodes, features: pd.Index) -> Array:
     """The node of each feature, or -1.
 
-    Newick lets an underscore stand for a space, and readers differ on it. So a feature with no
-    tip of exactly its name takes the unclaimed one that differs only in that.
+    Newick lets an underscore stand for a space, and readers differ on that and on quotes. So a
+    feature with no tip of exactly its name takes the unclaimed one that differs only in those.
     """
     is_tip = np.bincount(nodes.parents[1:], minlength=len(nodes.parents)) == 0
     tips = np.flatnonzero(is_tip).tolist()
@@ -51,7 +51,7 @@ def _match_tips(nodes: Nodes, features: pd.Index) -> Array:
     exact = set(features).intersection(names)
 
     def key(name: str) -> str:
-        return name if name in exact else "\t" + name.replace(" ", "_")
+        return name if name in exact else "\t" + name.strip("'\"").replace(" ", "_")
 
     feature_keys, tip_keys = list(map(key, features)), list(map(key, names))
     wanted, offered = Counter(feature_keys), Counter(tip_keys)

@@ -58,11 +58,12 @@ def select_taxa(
     names: Sequence[str] = (),
     together: bool = False,
     groups: Any = None,
+    notes: list[str] | None = None,
 ) -> Taxa:
     """The named taxa (sought within `ranks`, if given) or else all of `ranks`, and any groups."""
     ranks = resolve_ranks(ranks, taxonomy)
     every_rank = taxonomy.ranks if taxonomy else []
-    rows = [] if groups is None else _groups(groups, features)
+    rows = [] if groups is None else _groups(groups, features, [] if notes is None else notes)
     if names:
         known = _of_ranks(ranks or [*every_rank, FEATURE], features, taxonomy)
         where = f" at the ranks {listed(ranks, 20)}" if ranks and taxonomy else ""
@@ -110,12 +111,12 @@ def _of_ranks(ranks: Sequence[str], features: pd.Index, taxonomy: Taxonomy | Non
     return rows
 
 
-def _groups(groups: Any, features: pd.Index) -> list[Taxon]:
-    labels = feature_column(groups, features, "groups", [])
+def _groups(groups: Any, features: pd.Index, notes: list[str]) -> list[Taxon]:
+    labels = feature_column(groups, features, "groups", notes)
     given = {at: text for at, text in enumerate(labels) if not MISSING.fullmatch(clean(text or ""))}
     if not given:
         raise InputError("`groups` puts none of the table's features in a group.")
-    spelling, members = spellings(given.values()), defaultdict(list)
+    spelling, members = spellings(given.values(), "`groups`", notes), defaultdict(list)
     for feature, label in given.items():
         members[spelling[label]].append(feature)
     return [

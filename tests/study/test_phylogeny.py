@@ -49,6 +49,7 @@ def test_tips_that_the_table_lacks_change_nothing(run_on_distances, file):
         ("OTU {}", r"OTU_\1"),
         ("OTU {}", r"'OTU \1'"),
         ("O'Neil's (a_b): \"{}\"", "'O''Neil''s (a_b): \"\\1\"'"),
+        ("OTU_{}", r'"OTU_\1"'),
         ("0{}", r"0\1"),
     ],
 )

@@ -154,6 +154,13 @@ def test_row_numbers_are_not_taken_for_numbered_samples(which):
         build(**study | {which: study[which].reset_index()})
 
 
+@pytest.mark.parametrize("ids", [IDS, range(1, 31)], ids=["text", "numbers"])
+def test_ids_left_in_a_column_of_any_name_are_found(ids):
+    study = renamed(pd.Index(ids, name="patient"))
+    with refused("The metadata is indexed by row number", ".set_index('patient')"):
+        build(table=study["table"], metadata=study["metadata"].reset_index())
+
+
 @pytest.mark.parametrize("which", ["table", "metadata"])
 def test_duplicate_ids_are_named(which):
     with refused(f"sample IDs in the {which} are duplicates: 'P02'"):

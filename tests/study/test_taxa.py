@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from clean_study import TAXONOMY, Runner, refused
+from clean_study import TAXONOMY, Runner, noted, refused
 
 from q2_condassoc.study.taxa import select_taxa
 from q2_condassoc.study.taxonomy import read_taxonomy
@@ -104,6 +104,13 @@ def test_ranks_by_name_or_depth(ranks):
 
 def test_groups_merge_spellings_and_skip_blanks():
     assert members(groups=GROUPS) == {"Butyrate": [0, 1], "Mucin": [3]}
+
+
+def test_the_result_says_which_groups_were_merged():
+    groups = pd.Series({"ASV01": "Mucin", "ASV02": "Mucin", "ASV03": "MUCIN"})
+    result = Runner("cat")(groups=groups, ranks=None)
+    assert result.taxa["features"].to_dict() == {"Mucin": 3}
+    assert noted(result, "In `groups`", "'MUCIN' as 'Mucin'")
 
 
 def test_groups_are_kept_beside_named_taxa():
