@@ -25,7 +25,7 @@ from validation import figures, studies
 from validation.replicates import generator, seed_from
 from validation.scenarios import ANY_PAIR, COMMON_PAIR, HARD, Kind, Pool
 
-SEEDS = "final"  # the method was tuned on other seeds
+SEEDS = "held out"  # the method was tuned on other seeds
 PAIRS = {"Any two taxa": ANY_PAIR, "Two common taxa": COMMON_PAIR}
 MOST_MEAN_FDR, MOST_FDR, LEAST_SHARE_UNDER, LEAST_GAIN = 0.12, 0.20, 0.9, 2
 SCENARIO = ["study", "kind", "number"]

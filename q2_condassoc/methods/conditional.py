@@ -23,6 +23,7 @@ from q2_condassoc.results import Part, Result
 from q2_condassoc.runtime import Array, spread, thread_count
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.build import Inputs, Study, build_study
+from q2_condassoc.study.limits import check_distance_size
 from q2_condassoc.study.taxa import select_taxa
 
 MOST_SKEWNESS = 1.0  # of P y; past this, a few samples would decide everything
@@ -38,8 +39,7 @@ COLUMNS = {
 
 
 def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
-    matrices = max(len(settings.metrics), 1) + 8 * thread_count(settings.threads)
-    study = build_study(inputs, settings, matrices)
+    study = build_study(inputs, settings, _matrices_needed(settings))
     settings = replace(settings, metrics=settings.metrics or default_metrics(study))
     taxa = select_taxa(study.table.features, study.taxonomy, settings.ranks, settings.taxa)
     distances = distances_of(study, settings.metrics)
@@ -49,6 +49,8 @@ def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
     rows.prepare_to_leave_out()
     tests = rows.share_of(part)
     community, outcomes = Community(study, list(distances.values())), outcome_rows(study)
+    n = len(study.table.samples)
+    check_distance_size(n, _matrices_needed(settings, len(community.names) / n))
 
     def test(row: int) -> dict[str, Any] | None:
         rest = community.without(rows.features(row))
@@ -102,3 +104,8 @@ def _describe(found: Findings, levels: list[str], names: list[str]) -> dict[str,
         "higher_in": levels[by_level.argmax()] if sign and levels else "",
         "rivals": ", ".join(dict.fromkeys(names[each] for each in rivals[rivals != NO_RIVAL])),
     }
+
+
+def _matrices_needed(settings: Settings, candidates_per_sample: float = 0) -> float:
+    per_thread = 8 + 4 * candidates_per_sample
+    return max(len(settings.metrics), 1) + per_thread * thread_count(settings.threads)

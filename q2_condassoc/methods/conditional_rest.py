@@ -44,25 +44,21 @@ class Community:
 
     def __init__(self, study: Study, distances: Sequence[Distances]) -> None:
         self._design, self._table, self._distances = study.design, study.table, distances
-        values = study.table.values
+        values, depths = study.table.values, study.table.depths
         lineages, features = _describing(study)
-        self._taxa = Taxa(lineages + features, values.shape[1])
-        self._in_kernel = len(SCALES) * len(lineages or features)
+        self._taxa = lineages + features
+        self.names = [taxon.name for taxon in self._taxa for _ in SCALES] + [DEPTH]
         self._kind_sizes = (len(lineages), len(features), 1)
-        self._kinds = np.repeat(
-            [0, 1, 2], [len(SCALES) * len(lineages), len(SCALES) * len(features), 1]
-        )
-        self.names = [taxon.name for taxon in self._taxa.rows for _ in SCALES] + [DEPTH]
+        self._kinds = np.repeat(range(3), np.multiply(self._kind_sizes, [len(SCALES)] * 2 + [1]))
+        self._in_kernel = len(SCALES) * len(lineages or features)
 
-        self._members = (
-            self._taxa.members if self._taxa.rows else sparse.csr_array((0, values.shape[1]))
-        )
+        self._members = sparse.csr_array((0, values.shape[1]))
+        if self._taxa:
+            self._members = Taxa(self._taxa, values.shape[1]).members
         self._counts = (self._members @ values.T).toarray()
-        depths = study.table.depths
         self._log_depths = np.log(depths) * study.table.is_counts
-        self._pseudo_share = np.median(
-            np.minimum.reduceat(values.data, values.indptr[:-1]) / depths
-        )
+        smallest_shares = np.minimum.reduceat(values.data, values.indptr[:-1]) / depths
+        self._pseudo_share = np.median(smallest_shares)
 
     def without(self, features: Array) -> Rest | None:
         """None, if the samples that still have reads are too few for the model."""
@@ -94,12 +90,12 @@ class Community:
         counts[inside > 0] = 0
         for row in np.flatnonzero((inside > 0) & (inside < np.diff(self._members.indptr))):
             remaining = np.zeros(len(features))
-            remaining[self._taxa.rows[row].features] = 1
+            remaining[self._taxa[row].features] = 1
             counts[row] = self._table.values @ (remaining * ~features)
         return counts
 
     def _on_scales(self, shares: Array) -> Array:
-        """A row for each scale of each taxon, and one more row to spare."""
+        """A row for each scale of each taxon, and a last one that is left for the depth."""
         n = shares.shape[1]
         entries = np.flatnonzero(shares > 0)
         held, at = np.minimum(shares.take(entries), 1), entries + entries // n * (2 * n)
@@ -111,7 +107,7 @@ class Community:
 
 
 def _describing(study: Study) -> tuple[list[Taxon], list[Taxon]]:
-    """The lineages, and the features. Of several with the same reads, the last is kept."""
+    """The lineages and the features. Several with the same reads count as their deepest lineage."""
     table = study.table
     has_reads = np.bincount(table.values.indices, minlength=len(table.features)) > 0
     ranks = study.taxonomy.ranks if study.taxonomy else []

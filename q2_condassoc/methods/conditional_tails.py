@@ -14,7 +14,7 @@ from q2_condassoc.runtime import Array, ratio
 TAIL = 0.1  # above this, the t-test is good enough
 MOST_SET_ASIDE = 3
 SMALLEST_P = 1e-300
-NOISE = 1e-9  # in a sum of squares of at most 1
+NOISE = 1e-9  # in vectors of length 1
 
 
 def correlation_p(x: Array, y: Array, dimensions: Array) -> Array:
@@ -68,15 +68,18 @@ def _by_moments(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
 def _by_coincidence(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
     """For a positive correlation that rests on a few units, which a beta's short tail can miss.
 
-    A permutation leaves the k units that add most to it in place with a chance of (n - k)! / n!.
-    It then does as well as the data if the other units do.
+    A permutation does as well as the data if the k units that add most to r meet values at least
+    as extreme as their own, and the other units do as well as they did.
     """
-    n, k = x.shape[-1], np.arange(1, MOST_SET_ASIDE + 1)
-    top = np.argsort(-x * y, axis=-1, kind="stable")[..., :MOST_SET_ASIDE]
-    x, y = np.take_along_axis(x, top, -1), np.take_along_axis(y, top, -1)
-    xs, ys = x.cumsum(axis=-1), y.cumsum(axis=-1)
-    xy = r[:, None] - (x * y).cumsum(axis=-1) - xs * ys / (n - k)
-    xx, yy = (1 - (v * v).cumsum(axis=-1) - sums**2 / (n - k) for v, sums in ((x, xs), (y, ys)))
-    r = ratio(np.maximum(xy, 0), np.sqrt(xx * yy * (np.minimum(xx, yy) > NOISE)))
-    others = _t_test(r, np.maximum(dimensions[..., None] - k, 2))
-    return (others / np.cumprod(n + 1.0 - k)).max(axis=-1)
+    n, k = x.shape[1], np.arange(1, MOST_SET_ASIDE + 1)
+    top = np.argsort(-x * y, axis=1, kind="stable")[:, :MOST_SET_ASIDE]
+    both = np.array([x, y])
+    aside = np.take_along_axis(both, top[None], axis=2)
+    beyond = (both[:, :, None] - aside[..., None]) * np.sign(aside[..., None]) > -NOISE
+    chance = np.cumprod(np.maximum(beyond.sum(axis=3) + 1 - k, 1) / (n + 1 - k), axis=2).max(axis=0)
+
+    sums = aside.cumsum(axis=2)
+    product = r[:, None] - aside.prod(axis=0).cumsum(axis=1) - sums.prod(axis=0) / (n - k)
+    squares = 1 - (aside**2).cumsum(axis=2) - sums**2 / (n - k)
+    others = ratio(np.maximum(product, 0), np.sqrt((squares * (squares > NOISE)).prod(axis=0)))
+    return (chance * _t_test(others, np.maximum(dimensions[:, None] - k, 2))).max(axis=1)
