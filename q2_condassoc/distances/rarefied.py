@@ -19,14 +19,21 @@ from q2_condassoc.study.table import Table
 NEGLIGIBLE = 42  # a chance of being missed below exp(-42) is zero
 
 
-def chances_missed(library: float, depth: float, most: float) -> Array:
-    """For z = 0, 1, ...: the chance that rarefying to `depth` misses all of z given reads.
+def _sure_to_survive(library: float, depth: float) -> int:
+    """So many reads, or more, are as good as never all missed."""
+    return int(min(library - depth + 1, NEGLIGIBLE * library / depth + 1))
 
-    That is C(library - z, depth) / C(library, depth). The last entry stands for any z that is
-    larger, up to `most`.
+
+def chances_missed(reads: Array, library: float, depth: float) -> Array:
+    """The chance that rarefying to `depth` misses all of z given reads, for each z.
+
+    That is C(library - z, depth) / C(library, depth): a product of z terms, or of `depth` terms.
     """
-    last = int(min(most, library - depth + 1, NEGLIGIBLE * library / depth + 1))
-    return np.r_[1, np.cumprod(1 - depth / (library - np.arange(last)))]
+    reads = np.minimum(reads, _sure_to_survive(library, depth)).astype(np.int64)
+    most = reads.max(initial=0)
+    if most > depth * reads.size:
+        return np.maximum(1 - reads[..., None] / (library - np.arange(depth)), 0).prod(axis=-1)
+    return np.r_[1, np.cumprod(1 - depth / (library - np.arange(most)))][reads]
 
 
 def missed_by_entry(counts: sparse.csr_array, libraries: Array, depth: float) -> Array:
@@ -34,9 +41,7 @@ def missed_by_entry(counts: sparse.csr_array, libraries: Array, depth: float) ->
     missed = np.empty(counts.nnz)
     for sample, library in enumerate(libraries):
         entries = slice(*counts.indptr[sample : sample + 2])
-        reads = counts.data[entries].astype(np.int64)
-        chances = chances_missed(library, depth, reads.max(initial=0))
-        missed[entries] = chances.take(reads, mode="clip")
+        missed[entries] = chances_missed(counts.data[entries], library, depth)
     return missed
 
 
@@ -63,12 +68,12 @@ def _squared(table: Table, depth: float, rows: Array | None, minus: Symmetric | 
     start = 0
     for sample in np.flatnonzero(table.depths):
         entries = slice(*counts.indptr[sample : sample + 2])
-        reads = counts.data[entries].astype(np.int64)
         library = table.depths[sample]  # under `depth` only in a sample that is to be emptied
-        chances = chances_missed(library, min(depth, library), 2 * reads.max())
-        distinct, kind = np.unique(np.minimum(reads, len(chances) - 1), return_inverse=True)
-        missed = chances[distinct]
-        both = chances.take(distinct + distinct[:, None], mode="clip")
+        sizes = library, min(depth, library)
+        reads = np.minimum(counts.data[entries], _sure_to_survive(*sizes))
+        distinct, kind = np.unique(reads, return_inverse=True)
+        chances = chances_missed(distinct + np.r_[0, distinct][:, None], *sizes)
+        missed, both = chances[0], chances[1:]
         covariance = both - missed * missed[:, None]
         row_sums = covariance @ np.bincount(kind) + missed - both.diagonal()
         present[entries], with_richness[entries] = 1 - missed[kind], row_sums[kind]

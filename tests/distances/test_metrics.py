@@ -1,3 +1,5 @@
+from math import comb
+
 import literal
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from small_study import built, inputs
 from q2_condassoc.distances.choose import distances_of
 from q2_condassoc.distances.metrics import METRICS
 from q2_condassoc.distances.ordination import principal_coordinates
+from q2_condassoc.distances.rarefied import chances_missed
 from q2_condassoc.distances.symmetric import Symmetric
 
 GIVEN = inputs(samples=150, features=90)  # more samples than one tile or one product holds
@@ -50,6 +53,13 @@ def test_with_a_taxon_shuffled(metric, n):
         moved = own.to_numpy()[order]
         mixed = (rest.mul((1 - moved.sum(axis=1)) / rest.sum(axis=1), axis=0) + moved) * depths
         assert_allclose(squared, literal.distances(metric, mixed, TREE) ** 2, atol=1e-9)
+
+
+@pytest.mark.parametrize(("library", "depth"), [(900, 700), (900, 900), (10**9, 3), (10**6, 500)])
+def test_chances_missed_against_exact_fractions(library, depth):
+    reads = [1, 2, 40, library // 7, library - depth, library]
+    exact = [comb(library - z, depth) / comb(library, depth) for z in reads]
+    assert_allclose(chances_missed(np.array(reads), library, depth), exact, atol=1e-14)
 
 
 def test_rarefied_jaccard_against_repeated_rarefaction():
