@@ -43,7 +43,9 @@ def _longer(label: str, name: str, rank: str, above: str) -> str:
 
 
 def _feature(name: str, above: str) -> str:
-    return f"{above} · {name}" if above else name
+    if above:
+        return f"{above} · {name}"
+    return f"Feature {name}" if name.isdigit() else name  # a bare number reads as a count
 
 
 def _last(lineage: str) -> str:

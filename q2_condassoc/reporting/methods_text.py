@@ -131,10 +131,11 @@ def _conditional(result: Result) -> list[str]:
     return [
         f"{_scope(result)} with the conditional test of q2-condassoc, an approximate method of "
         "that software's own.",
-        "For each taxon, what the rest of the community predicts was taken out of both the taxon "
-        "and the outcome in linear mixed models, and what was left was tested as a correlation.",
-        f"The rest of the community was described by its {words.metrics_of(result)} distances and "
-        "its abundances.",
+        "For each taxon, the outcome was fitted in a linear mixed model on the rest of the "
+        f"community: a random effect from its {words.metrics_of(result)} distances and its "
+        "abundances, and fixed effects for single taxa that were chosen stepwise.",
+        "The taxon's partial correlation with the outcome was tested on the arcsine-root, log and "
+        "presence scales, and these tests were combined by Simes's rule.",
         _multiplicity(result, f"over the distinct taxa {cite('benjamini1995fdr')}"),
     ]
 

@@ -89,6 +89,9 @@ def test_verdicts_stand_side_by_side_and_everything_fits_a_phone(show, four):
     detections = table.filter(like="detected").eq(True).sum(axis=1)
     assert detections.is_monotonic_decreasing
     assert section.locator(".verdict.detected").count() == detections[:10].sum()
+    adjusted = four["conditional"].taxa.query("rivals != '' and rank == 'genus'").iloc[0]
+    chosen = reader.pick(reader.section("conditional"), adjusted["name"])
+    expect(chosen).to_contain_text(f"Adjusted one by one for {adjusted['rivals']}.")
     by_all = (detections == 3).sum()
     section.get_by_label("Verdict").select_option(f"Detected by all ({by_all})")
     expect(section.get_by_role("status")).to_contain_text(f"of {by_all} that match")

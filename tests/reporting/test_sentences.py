@@ -168,6 +168,7 @@ def test_labels_name_a_features_taxonomy_and_tell_namesakes_apart():
         ("k__Bacteria;f__Lachno;g__", "feature", "", "Lachno"),
         ("f__One; g__Rumino", "genus", "f__One", "Rumino (in One)"),
         ("f__Two; g__Rumino", "genus", "f__Two", "Rumino (in Two)"),
+        ("0111", "feature", "", "Feature 0111"),
         ("D_0__Bacteria", "kingdom", "", "Bacteria"),
         ("g__A + g__B", "group", "", "A + B"),
     ]

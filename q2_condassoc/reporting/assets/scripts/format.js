@@ -33,7 +33,8 @@ function directionOf(result, taxon) {
 
 function verdictOf(taxon) {
   if (!isTested(taxon)) return taxon.status;
-  const verdict = taxon.most_specific ? "detected, most specific" : "detected";
+  const inTaxonomy = isLineage(taxon) || taxon.lineage;
+  const verdict = taxon.most_specific && inTaxonomy ? "detected, most specific" : "detected";
   const stillOpen = taxon.status.replace(/^tested/, "");
   return (taxon.detected ? verdict : "not detected") + stillOpen;
 }

@@ -16,7 +16,7 @@ function ordinationPairChart(result, taxon, width) {
   const entire = result.ordinations.get(without.metric);
   const panels = [entire, facingLike(entire, without)].map((each) => ordinationPanel(result, each));
   const beside = width > 560;
-  const side = (beside ? (width - 20) / 2 : width) - 72;
+  const side = (beside ? (width - 20) / 2 : width) - 76;
   const titles = [
     ["With", taxon.r2],
     ["Without", taxon.r2_without],

@@ -19,7 +19,7 @@ function volcanoChart(result, taxa, width) {
           ? "triangle-down"
           : "triangle-up",
     }));
-  const height = Math.min(0.8 * width, tested.length < FEW_TAXA ? 240 : 450);
+  const height = Math.min(0.8 * width, result.taxa.length < FEW_TAXA ? 240 : 450);
   const top = 1.08 * Math.max(vega.extent(points.map((point) => point.y))[1], 2);
   const x = quantity(
     "x",

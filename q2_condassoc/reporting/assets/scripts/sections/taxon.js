@@ -34,6 +34,8 @@ function taxonFacts(result, taxon) {
   return [
     `${capitalised(verdictOf(taxon))} (p = ${pValue(taxon.p)}, q = ${pValue(taxon.q)}).`,
     !Number.isNaN(taxon[effect.field]) && `${size.filter(Boolean).join("; ")}.`,
+    taxon.scale && `Strongest on the ${taxon.scale} scale.`,
+    taxon.rivals && `Adjusted one by one for ${taxon.rivals}.`,
     twin && `It has the same reads as ${twin.label} (${twin.rank}), so the two are one test.`,
   ]
     .filter(Boolean)
@@ -86,11 +88,10 @@ function outcomePlots(findings) {
 }
 
 function notStored(plot, result, stored) {
-  const remedy =
-    result.test === "ldm"
-      ? "To get it, test one rank at a time."
-      : "To get it, run the test with this taxon in “taxa”.";
-  return notice(
-    `This taxon has no ${plot}. To stay small, the result holds one only for the ${whole(stored.size)} taxa with the smallest p-values. ${remedy}`,
-  );
+  const sentences = [
+    `This taxon has no ${plot}.`,
+    `To stay small, the result holds one only for the ${whole(stored.size)} taxa with the smallest p-values.`,
+    "taxa" in result.parameters && "To get it, run the test again with this taxon in “taxa”.",
+  ];
+  return notice(sentences.filter(Boolean).join(" "));
 }
