@@ -21,6 +21,9 @@ TABLES = {
     "samples": ("id", "used", "reason", "depth"),
 }
 COLUMN_TYPES = {"b": "bool", "i": "int64", "f": "float64", "O": "str"}
+# From 3.1 on, pandas reads the last digit right without being asked, and warns if it is.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 class Part(NamedTuple):
@@ -32,7 +35,7 @@ class Part(NamedTuple):
 
 def _empty(table: str) -> pd.DataFrame:
     index, *columns = TABLES[table]
-    return pd.DataFrame(columns=columns, index=pd.Index([], name=index, dtype=object))
+    return pd.DataFrame(columns=columns, index=pd.Index([], name=index), dtype=str)
 
 
 @dataclass(eq=False, repr=False)
@@ -70,6 +73,11 @@ class Result:
     skipped: str | None = None
     part: Part = field(default_factory=Part)
     software: str = ""  # the version of this package that ran the test
+
+    def __post_init__(self) -> None:
+        for name in TABLES:  # give text the type that pandas 3 has for it, as `load` does
+            table = getattr(self, name).infer_objects()
+            setattr(self, name, table.set_axis(table.index.astype(str)))
 
     def __repr__(self) -> str:
         if self.skipped:
@@ -122,7 +130,7 @@ _RUN = [each.name for each in fields(Result) if each.name not in (*TABLES, "plot
 
 
 def _texts(table: pd.DataFrame) -> list[str]:
-    return [*table.index, *table.select_dtypes(object).to_numpy().ravel()]
+    return [*table.index, *table.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()]
 
 
 @contextmanager
@@ -168,7 +176,7 @@ def _read_table(
         dtype={index: "str", **columns},
         keep_default_na=False,
         na_values={name: [""] for name, kind in columns.items() if kind == "float64"},
-        float_precision="round_trip",
+        **EXACT_FLOATS,
     )
     if lost := [name for name in (*required, *columns) if name not in table]:
         raise KeyError(lost[0])
