@@ -17,7 +17,7 @@ from q2_condassoc.plugin.signatures import INPUTS, defaults_of, kind_of
 citations = Citations.load("citations.bib", package="q2_condassoc")
 CITED = {
     "cat": ["shi2023cat", "anderson2001permanova", "zhao2015mirkat", "benjamini1995fdr"],
-    "ldm": ["hu2022survival", "hu2020ldm", "benjamini1995fdr"],
+    "ldm": ["hu2022survival", "hu2020ldm", "benjamini1995fdr", "sandve2011fdr", "heinze2001firth"],
     "community": [
         *("anderson2001permanova", "hu2020ldm", "hu2022survival"),
         *("zhao2015mirkat", "plantinga2017mirkats", "koh2018omisa"),
