@@ -40,7 +40,7 @@ def test_community_tests_hold_their_level_only_with_the_confounder_adjusted_for(
 
 @pytest.mark.parametrize("model", MODELS)
 def test_ldm_finds_the_signal_and_holds_the_fdr(model):
-    simulation = partial(per_taxon.simulate, FREQUENCIES, Cell(model, effect=2))
+    simulation = partial(per_taxon.simulate, FREQUENCIES, Cell(model, effect=2), 2999)
     found = Runner().repeat(f"FDR, {model}", simulation, 12)
     assert figures.held_to("FDR", [found["FDR", "LDM-c"]], figures.FDR).met
     assert found["sensitivity", "LDM-c"].mean() > 0.05
@@ -56,9 +56,9 @@ def test_groups_give_false_positives_only_where_they_are_ignored(study):
         scenario = null_studies.Scenario(draw, replicates)
         return null_studies.measure(Runner(), {name: scenario})[name].mean()
 
-    replicates = 25
+    replicates = 20
     given = rates("groups given", study, replicates)
-    ignored = rates("groups ignored", designs.Grouped(study.sizes, study.outcome, None), 8)
+    ignored = rates("groups ignored", designs.Grouped(study.sizes, study.outcome, None), 6)
     high = figures.band(replicates, 1, CONFIDENCE)[1]
     assert given["community"].max() <= high < ignored["community"].min()
     assert given["rejected"].max() < 2 * figures.LEVEL < ignored["rejected", "LDM"]

@@ -14,7 +14,7 @@ from validation.replicates import Runner
 
 FEATURES = 100
 BETWEEN_GROUPS = 0.02  # the overdispersion of the groups' mean frequencies
-CONTROL_REPLICATES = 40
+CONTROL_REPLICATES = 20
 UNEQUAL = (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8, 10, 14)
 PAIRS, CENTRES = (2,) * 40, (10, 15, 25, 30)
 

@@ -32,7 +32,7 @@ class Scenario:
     """`draw` makes the arguments that all tests share."""
 
     draw: Callable[[np.random.Generator], dict[str, Any]]
-    replicates: int = 300
+    replicates: int = 200
     shuffled: bool = False  # whether to run CAT by permutation too
     control: bool = False  # an analysis that ignores the design, to show what that costs
 

@@ -18,21 +18,27 @@ from validation.replicates import Runner, seed_from
 from validation.shortcut import RESIDUALS
 
 EFFECT = 2
-# Each cell's replicates.
-CELLS = {Cell(model, EFFECT): 2000 for model in MODELS}
-CELLS |= {Cell(model, EFFECT, hazards=ACCELERATED): 200 for model in MODELS}
+# Each cell's replicates and permutations. The default stopping costs more, so it gets fewer.
+CELLS = {Cell(model, EFFECT): (2000, 9999) for model in MODELS}
+CELLS |= {Cell(model, EFFECT, hazards=ACCELERATED): (100, None) for model in MODELS}
 LDM = [f"LDM-{letter}" for letter in RESIDUALS]
 COX = {"Cox": False, "Firth Cox": True}
 
 
 def simulate(
-    frequencies: Frequencies, cell: Cell, rng: np.random.Generator
+    frequencies: Frequencies, cell: Cell, permutations: int | None, rng: np.random.Generator
 ) -> dict[tuple[str, str], float]:
     """By measure and test: the share of discoveries that are false, and of signals found."""
     model, table = MODELS[cell.model], cell.table(rng, frequencies)
     metadata = cell.metadata(rng, table)
     taxa = q2_condassoc.ldm(
-        table, metadata, **ADJUSTED, scales=model.scales, rarefy=False, seed=seed_from(rng)
+        table,
+        metadata,
+        **ADJUSTED,
+        scales=model.scales,
+        rarefy=False,
+        permutations=permutations,
+        seed=seed_from(rng),
     ).taxa.dropna(subset="p")
 
     scale = "omnibus" if len(model.scales) > 1 else model.scales[0]
@@ -66,15 +72,18 @@ def cox_p(metadata: pd.DataFrame, columns: Array, firth: bool) -> Array:
 
 def run(runner: Runner, frequencies: Frequencies) -> str:
     rows, false_shares = [], []
-    for cell, replicates in CELLS.items():
+    for cell, (replicates, permutations) in CELLS.items():
         name = f"per taxon, {cell.hazards}, {cell.model}"
-        found = runner.repeat(name, partial(simulate, frequencies, cell), replicates)
+        found = runner.repeat(name, partial(simulate, frequencies, cell, permutations), replicates)
+        sizes = f"{len(found):,}", f"{permutations:,}" if permutations else "default"
         for measure in ("FDR", "sensitivity"):
             means = [figures.with_error(found[measure, test]) for test in [*LDM, *COX]]
-            rows.append([cell.hazards, cell.model, f"{len(found):,}", measure, *means])
+            rows.append([cell.hazards, cell.model, *sizes, measure, *means])
         false_shares += [found["FDR", test] for test in LDM]
     return figures.paragraphs(
-        f"β = {EFFECT}, default stopping, mean frequencies from {frequencies.source}.",
-        figures.table(["Hazards", "Model", "Replicates", "Measure", *LDM, *COX], rows),
+        f"β = {EFFECT}, mean frequencies from {frequencies.source}.",
+        figures.table(
+            ["Hazards", "Model", "Replicates", "Permutations", "Measure", *LDM, *COX], rows
+        ),
         figures.criteria(figures.held_to("The LDM's FDR", false_shares, figures.FDR)),
     )

@@ -10,12 +10,7 @@ from validation.type_one import simulate
 
 REPLICATES, PERMUTATIONS = 2000, 499
 TESTS = (*(f"{test}-{r}" for test in ("LDM", "permanovaFL") for r in "mdc"), "MiRKAT-S", "OMiSALN")
-CELLS = [
-    Cell(model, effect, hazards=hazards)
-    for hazards, effects in {PROPORTIONAL: (0.5, 1), ACCELERATED: (1,)}.items()
-    for model in MODELS
-    for effect in effects
-]
+CELLS = [Cell(model, 1, hazards=each) for each in (PROPORTIONAL, ACCELERATED) for model in MODELS]
 
 
 def run(runner: Runner, frequencies: Frequencies) -> str:

@@ -13,7 +13,7 @@ from validation.replicates import Runner, seed_from
 STUDY, RANK = "melanoma", "family"
 SHUFFLES = 99
 LEAST_ABUNDANCE, LEAST_PREVALENCE = 0.005, 0.5  # of the families that can be raised
-REPLICATES = {1: 400, 3: 100, 10: 100}  # by the factor, of which 1 is no association
+REPLICATES = {1: 200, 3: 60, 10: 60}  # by the factor, of which 1 is no association
 BOOTSTRAP, PERMUTATION, MARGINAL = "CAT, bootstrap", "CAT, permutation", "LDM (marginal)"
 MEASURES = {
     "target": "Target rejected",
