@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from q2_condassoc.inference.schemes import Permutations
-from q2_condassoc.runtime import Array
+from q2_condassoc.runtime import Array, kernel
 from q2_condassoc.study.design import Design
 
 COMMUNITY_PERMUTATIONS = 10_000
+LANES = 128  # permutations that a compiled loop takes at a time
 
 
 class PermutedModel:
@@ -28,6 +29,24 @@ class PermutedModel:
         """Units by columns by permutations: P W. Block means stay zero under any permutation."""
         permuted = self._permutations.of(self.columns, numbers)
         if self._basis.size:
-            flat = permuted.reshape(len(permuted), -1)
-            flat -= self._basis @ (self._basis.T @ flat)
+            _project_off(self._basis, permuted.reshape(len(permuted), -1))
         return permuted
+
+
+@kernel
+def _project_off(basis: Array, vectors: Array) -> None:
+    """In place, a few vectors at a time. BLAS is slower on so thin a basis."""
+    along = np.empty(LANES)
+    for start in range(0, vectors.shape[1], LANES):
+        first, lanes = np.uint64(start), np.uint64(min(LANES, vectors.shape[1] - start))
+        for column in range(basis.shape[1]):
+            for lane in range(lanes):
+                along[lane] = 0
+            for unit in range(len(basis)):
+                weight = basis[unit, column]
+                for lane in range(lanes):
+                    along[lane] += weight * vectors[unit, first + lane]
+            for unit in range(len(basis)):
+                weight = basis[unit, column]
+                for lane in range(lanes):
+                    vectors[unit, first + lane] -= weight * along[lane]

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_condassoc.inference.schemes import VALUES_PER_PIECE
-from q2_condassoc.methods.freedman_lane import PermutedModel
+from q2_condassoc.methods.freedman_lane import LANES, PermutedModel
 from q2_condassoc.methods.ldm_scales import Scales
 from q2_condassoc.runtime import Array, kernel
 
-LANES = 128  # permutations that the compiled loop takes at a time
 LEAST_BOTTOM = 1e-12  # as a share of the total: a perfect fit has a large F, not an infinite one
 
 
