@@ -20,13 +20,14 @@ from q2_condassoc.methods.conditional_model import NO_RIVAL, Findings, examine
 from q2_condassoc.methods.conditional_rest import SCALES, Community
 from q2_condassoc.methods.rows import Rows
 from q2_condassoc.results import Part, Result
-from q2_condassoc.runtime import Array, spread, thread_count
+from q2_condassoc.runtime import Array, spread, thread_count, threads
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.build import Inputs, Study, build_study
 from q2_condassoc.study.limits import check_distance_size
 from q2_condassoc.study.taxa import select_taxa
 
 MOST_SKEWNESS = 1.0  # of P y; past this, a few samples would decide everything
+WORTH_THREADS = 200_000  # samples times candidates; below this, threads wait on the interpreter
 COLUMNS = {
     "p": float,
     "effect": float,
@@ -58,7 +59,8 @@ def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
             return None
         return _describe(examine(rest, y), study.levels, community.names) | {"n": rest.kept.sum()}
 
-    found = spread(test, list(tests), "taxa")
+    with threads(1 if n * len(community.names) < WORTH_THREADS else settings.threads):
+        found = spread(test, list(tests), "taxa")
     defined = np.array([each is not None for each in found], dtype=bool)
     rows.refuse(tests[~defined], "without it too few samples are left, or outcomes do not differ")
     for name, kind in COLUMNS.items():

@@ -9,7 +9,7 @@ from scipy import sparse
 from q2_condassoc.distances.base import Distances
 from q2_condassoc.distances.symmetric import FLAT
 from q2_condassoc.methods.ldm_scales import arcsine_root
-from q2_condassoc.runtime import Array, ratio
+from q2_condassoc.runtime import Array, kernel, ratio, spans
 from q2_condassoc.study.build import Study
 from q2_condassoc.study.design import REDUNDANT, Design
 from q2_condassoc.study.taxa import FEATURE, Taxa, Taxon, select_taxa
@@ -25,8 +25,8 @@ class Rest(NamedTuple):
     """A study without one taxon, on the axes of K that P keeps. There every V is diagonal."""
 
     kept: Array  # a mask of the samples that still have reads
-    design: Design  # of those samples
     axes: Array  # units by axes
+    onto: Array  # samples by axes: averages the kept samples of each unit, then turns to the axes
     weights: Array  # lambdas by axes: the diagonal of the inverse of V
     taxon: Array  # scales by axes
     candidates: Array  # candidates by axes: what could explain an outcome in the taxon's place
@@ -36,7 +36,7 @@ class Rest(NamedTuple):
 
     def place(self, values: Array) -> Array:
         """Rows over all samples, as rows over the axes."""
-        return _on_axes(values[:, self.kept], self.design, self.axes)
+        return _cleaned(values @ self.onto)
 
 
 class Community:
@@ -50,12 +50,13 @@ class Community:
         self.names = [taxon.name for taxon in self._taxa for _ in SCALES] + [DEPTH]
         self._kind_sizes = (len(lineages), len(features), 1)
         self._kinds = np.repeat(range(3), np.multiply(self._kind_sizes, [len(SCALES)] * 2 + [1]))
-        self._in_kernel = len(SCALES) * len(lineages or features)
+        self._in_kernel = len(lineages or features)
 
         self._members = sparse.csr_array((0, values.shape[1]))
         if self._taxa:
             self._members = Taxa(self._taxa, values.shape[1]).members
-        self._counts = (self._members @ values.T).toarray()
+        self._counts = sparse.csr_array(self._members @ values.T)
+        self._counts.sort_indices()
         self._log_depths = np.log(depths) * study.table.is_counts
         smallest_shares = np.minimum.reduceat(values.data, values.indptr[:-1]) / depths
         self._pseudo_share = np.median(smallest_shares)
@@ -68,42 +69,62 @@ class Community:
         design = self._design if kept.all() else self._design.subset(kept)
         if design.residual_df < 2:
             return None
-        taxon = self._on_scales((table.values @ features / table.depths)[None, kept])
-        others = self._on_scales(self._counts_without(features)[:, kept] / depths[kept])
-        others[-1] = self._log_depths[kept]
+        samples = self._counts.indices
+        scales = self._on_scales(ratio(self._counts_without(features), depths[samples]))
 
-        kernel = _abundance_kernel(others[: self._in_kernel], design)
+        def turned(n_taxa: int, onto: Array, spare: int = 0) -> Array:
+            rows = np.zeros((len(SCALES) * n_taxa + spare, onto.shape[1]))
+            _multiply(self._counts.indptr[: n_taxa + 1], samples, scales, onto, rows)
+            return rows
+
+        projection = design.project(np.eye(design.n_units))
+        similarity = _abundance_kernel(
+            turned(self._in_kernel, _by_sample(projection, design, kept))
+        )
         for distances in self._distances:
             squared = distances.without(features).after()[kept][:, kept]
-            kernel += _distance_kernel(squared, design) / len(self._distances)
-        values, axes = _spectrum(kernel, design)
-        weights = 1 / (1 + LAMBDAS[:, None] * values)
-        taxon, others = _on_axes(taxon[:-1], design, axes), _on_axes(others, design, axes)
-        lengths = weights @ (others**2).T
+            similarity += _distance_kernel(squared, design) / len(self._distances)
+        values, axes = _spectrum(similarity, projection, design.residual_df)
+        weights, onto = 1 / (1 + LAMBDAS[:, None] * values), _by_sample(axes, design, kept)
+
+        taxon = _cleaned(self._on_scales(table.values @ features / table.depths) @ onto)
+        others = turned(len(self._taxa), onto, spare=1)
+        others[-1] = self._log_depths @ onto
+        others = _cleaned(others)
+        blocks = spans(0, len(others), 2**14 / len(values))  # that stay in the cache
+        lengths = np.hstack([weights @ (others[block] ** 2).T for block in blocks])
         return Rest(
-            kept, design, axes, weights, taxon, others, lengths, self._kinds, self._kind_sizes
+            kept, axes, onto, weights, taxon, others, lengths, self._kinds, self._kind_sizes
         )
 
     def _counts_without(self, features: Array) -> Array:
-        """Summed afresh, since a difference of proportions would leave a trace that is present."""
-        counts, inside = self._counts.copy(), self._members @ features
-        counts[inside > 0] = 0
+        """The entries of `_counts`. A difference of proportions would leave a trace behind."""
+        ends, inside = self._counts.indptr, self._members @ features
+        counts = self._counts.data * np.repeat(inside == 0, np.diff(ends))
         for row in np.flatnonzero((inside > 0) & (inside < np.diff(self._members.indptr))):
-            remaining = np.zeros(len(features))
+            remaining, entries = np.zeros(len(features)), slice(ends[row], ends[row + 1])
             remaining[self._taxa[row].features] = 1
-            counts[row] = self._table.values @ (remaining * ~features)
+            sums = self._table.values @ (remaining * ~features)
+            counts[entries] = sums[self._counts.indices[entries]]
         return counts
 
     def _on_scales(self, shares: Array) -> Array:
-        """A row for each scale of each taxon, and a last one that is left for the depth."""
-        n = shares.shape[1]
-        entries = np.flatnonzero(shares > 0)
-        held, at = np.minimum(shares.take(entries), 1), entries + entries // n * (2 * n)
-        rows = np.zeros((len(SCALES) * len(shares) + 1) * n)
-        rows[at] = arcsine_root(held)
-        rows[at + n] = np.log1p(held / self._pseudo_share)
-        rows[at + 2 * n] = 1
-        return rows.reshape(-1, n)
+        shares = np.minimum(shares, 1)
+        return np.array([arcsine_root(shares), np.log1p(shares / self._pseudo_share), shares > 0])
+
+
+@kernel
+def _multiply(ends: Array, samples: Array, scales: Array, onto: Array, out: Array) -> None:
+    """Add to `out` a sparse row for each scale of each taxon, times a matrix."""
+    for taxon in range(len(ends) - 1):
+        arcsine, log, presence = out[3 * taxon], out[3 * taxon + 1], out[3 * taxon + 2]
+        for entry in range(ends[taxon], ends[taxon + 1]):
+            sample, a, b, c = samples[entry], scales[0, entry], scales[1, entry], scales[2, entry]
+            for axis in range(onto.shape[1]):
+                value = onto[np.uint64(sample), axis]
+                arcsine[axis] += a * value
+                log[axis] += b * value
+                presence[axis] += c * value
 
 
 def _describing(study: Study) -> tuple[list[Taxon], list[Taxon]]:
@@ -123,33 +144,38 @@ def _describing(study: Study) -> tuple[list[Taxon], list[Taxon]]:
     return found[0], found[1]
 
 
-def _on_axes(rows: Array, design: Design, axes: Array) -> Array:
-    """Rows that P leaves nothing of, but for rounding, become zero."""
-    placed = design.average(rows.T).T @ axes
-    placed[np.einsum("ij,ij->i", placed, placed) < REDUNDANT**2] = 0
-    return placed
+def _by_sample(by_unit: Array, design: Design, kept: Array) -> Array:
+    """The matrix that first averages the kept samples of each unit."""
+    by_sample = np.zeros((len(kept), by_unit.shape[1]))
+    by_sample[kept] = design.averaging().T @ by_unit if design.averaged else by_unit
+    return by_sample
 
 
-def _abundance_kernel(rows: Array, design: Design) -> Array:
-    """F F' with a trace of 1, where F holds P times each row, standardised."""
-    columns = design.project(design.average(rows.T))
-    lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+def _cleaned(rows: Array) -> Array:
+    """Rows that P has left nothing of, but for rounding, become zero in place."""
+    rows[np.einsum("ij,ij->i", rows, rows) < REDUNDANT**2] = 0
+    return rows
+
+
+def _abundance_kernel(rows: Array) -> Array:
+    """F F' with a trace of 1, where F holds the rows, standardised in place."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     varies = lengths > REDUNDANT
-    columns *= ratio(varies, lengths * np.sqrt(varies.sum()))
-    return columns @ columns.T
+    rows *= ratio(varies, lengths * np.sqrt(varies.sum()))[:, None]
+    return rows.T @ rows
 
 
 def _distance_kernel(squared: Array, design: Design) -> Array:
     """P G P with a trace of 1."""
-    kernel = design.project(design.average(design.project(design.average(squared / -2)).T))
-    trace = np.trace(kernel)
-    return kernel / trace if trace > FLAT * len(kernel) else np.zeros_like(kernel)
+    centred = design.project(design.average(design.project(design.average(squared / -2)).T))
+    trace = np.trace(centred)
+    return centred / trace if trace > FLAT * len(centred) else np.zeros_like(centred)
 
 
-def _spectrum(kernel: Array, design: Design) -> tuple[Array, Array]:
+def _spectrum(similarity: Array, projection: Array, df: int) -> tuple[Array, Array]:
     """K's eigenvalues, none negative and with a mean of 1, and their axes, among those P keeps."""
-    lift, df = np.linalg.norm(kernel) + 1, design.residual_df  # lifts those above all others
-    values, axes = np.linalg.eigh(kernel + lift * design.project(np.eye(len(kernel))))
+    lift = np.linalg.norm(similarity) + 1  # lifts those above all others
+    values, axes = np.linalg.eigh(similarity + lift * projection)
     values = values[-df:] - lift
-    values[values < FLAT * len(kernel)] = 0
+    values[values < FLAT * len(similarity)] = 0
     return ratio(values, values.mean()), np.ascontiguousarray(axes[:, -df:])

@@ -244,7 +244,8 @@ def assert_close(ours, theirs):
 
 
 @pytest.mark.parametrize("design", ["three groups", "between clusters"])
-def test_order_threads_and_partitions_change_nothing(design):
+def test_order_threads_and_partitions_change_nothing(design, monkeypatch):
+    monkeypatch.setattr("q2_condassoc.methods.conditional.WORTH_THREADS", 0)
     given, whole = inputs(), result(design)
     shuffled = {
         name: given[name].sample(frac=1, random_state=0) for name in ("metadata", "taxonomy")
