@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv
 
-from q2_condassoc.inference.smallest_p import exceedances, p_value, p_values
+from q2_condassoc.inference.smallest_p import exceedances, most_extreme, p_value
 from q2_condassoc.runtime import Array, progress, spans
 
 FIRST_STAGE = 1000
@@ -19,6 +18,8 @@ FIRST_DISCOVERIES = 10
 ENOUGH_FOR_FIRST_DISCOVERIES = 400
 CONFIDENCE = 0.99
 MOST_VALUES = 2**25  # statistics held at once: 256 MiB
+# A stage at most doubles the resamples, so a count that was open stays far below this.
+EXTREMES = 3 * ENOUGH_FOR_FIRST_DISCOVERIES
 
 
 @dataclass(frozen=True)
@@ -27,22 +28,26 @@ class Statistic:
 
     width: int
     compute: Callable[[Array, slice], Array]  # from tests and resample numbers, to values
-    count: Callable[[Array], Array]  # from values, to the headline's exceedances
+    count: Callable[[Array], Array]  # from values, to exceedances for each p-value, headline last
     describe: Callable[[Array], Array]  # from a stopped test's values, to a row of its results
+    by_rank: bool = False  # whether small counts depend on the largest values alone
 
 
 def smallest_p(compute: Callable[[Array, slice], Array], masks: Sequence[Array]) -> Statistic:
-    """A permutation test, headed by the last mask. Its row: the statistics, then each mask's p."""
+    """A permutation test with a p-value for each mask. It describes the observed statistics."""
     return Statistic(
         width=len(masks[-1]),
         compute=compute,
-        count=lambda values: exceedances(values, masks[-1:])[:, 0],
-        describe=lambda values: np.hstack([values[:, :, 0], p_values(values, masks)]),
+        count=lambda values: exceedances(values, masks),
+        describe=lambda values: values[:, :, 0],
+        by_rank=True,
     )
 
 
 class Verdicts(NamedTuple):
-    p: Array
+    """A row per test. `resamples` and `unsettled` are those of its headline."""
+
+    p_values: Array
     resamples: Array
     unsettled: Array  # still open at the cap
     described: Array
@@ -58,42 +63,63 @@ def stages(exact: int | None, cap: int) -> list[int]:
 
 def is_settled(exceedances: Array, resamples: int, certain_below: Array, last: bool) -> Array:
     """Enough exceedances to know p well, or an upper bound on p that makes detection certain."""
-    upper = betaincinv(exceedances + 1, np.maximum(resamples - exceedances, 1e-9), CONFIDENCE)
+    counts = np.arange(min(ENOUGH_FOR_FIRST_DISCOVERIES, resamples) + 1)
+    upper = betaincinv(counts + 1, np.maximum(resamples - counts, 1e-9), CONFIDENCE)
     decisive = (exceedances / resamples < FIRST_DISCOVERIES * certain_below) & (not last)
     enough = np.where(decisive, ENOUGH_FOR_FIRST_DISCOVERIES, ENOUGH_EXCEEDANCES)
-    return (exceedances >= enough) | (upper < certain_below)
+    return (exceedances >= enough) | (upper.take(exceedances, mode="clip") < certain_below)
 
 
 def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str) -> Verdicts:
-    """Run a test per entry of `certain_below`. No test's fate depends on another's."""
-    n_tests = len(certain_below)
-    counts, resamples = np.zeros((2, n_tests), dtype=np.int64)
-    unsettled = np.zeros(n_tests, dtype=bool)
-    described = statistic.describe(np.empty((0, statistic.width, 2)))
-    described = np.empty((n_tests, described.shape[1]))
+    """Run a test per entry of `certain_below`. No test's fate depends on another's.
 
-    batches = [slice(*bounds) for bounds in pairwise([0, *(total + 1 for total in totals)])]
-    tests, held = np.arange(n_tests), None
-    for stage, total in enumerate(totals):
+    Each of a test's p-values is kept once it is settled, and the test stops with its headline.
+    """
+    n_tests, nothing = len(certain_below), np.empty((0, statistic.width, 2))
+    p = np.empty((n_tests, statistic.count(nothing).shape[1]))
+    described = np.empty((n_tests, statistic.describe(nothing).shape[1]))
+    unsettled, resamples = np.ones(p.shape, dtype=bool), np.zeros(n_tests, dtype=np.int64)
+
+    tests, held, done = np.arange(n_tests), None, 0
+    for total in totals:
+        last, thinned = total == totals[-1], statistic.by_rank and total > totals[0]
+        size = min(total + 1, 2 * statistic.width * EXTREMES) if thinned else total + 1
         # Open tests keep their values while those fit in memory, and else compute them again.
-        last = total == totals[-1]
-        room = MOST_VALUES // (statistic.width * (total + 1))
+        room = MOST_VALUES // (statistic.width * size)
+        numbers = slice(0 if held is None else done + 1, total + 1)
         still_open, kept = np.zeros(len(tests), dtype=bool), []
         chunks = spans(0, len(tests), room)
         for chunk in progress(chunks, len(chunks), f"{total:,} {noun}"):
             these = tests[chunk]
-            parts = [] if held is None else [held[chunk]]
-            first = 0 if held is None else stage
-            parts += [statistic.compute(these, numbers) for numbers in batches[first : stage + 1]]
-            values = np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
-            del parts
-            counts[these], resamples[these] = statistic.count(values), total
-            unsettled[these] = ~is_settled(counts[these], total, certain_below[these], last)
-            still_open[chunk] = go_on = unsettled[these] & (not last)
+            values = _extend(
+                statistic, these, None if held is None else held[chunk], numbers, thinned
+            )
+            counts, resamples[these] = statistic.count(values), total
+            p[these] = np.where(unsettled[these], p_value(counts, total), p[these])
+            unsettled[these] &= ~is_settled(counts, total, certain_below[these, None], last)
+            still_open[chunk] = go_on = unsettled[these, -1] & (not last)
             described[these[~go_on]] = statistic.describe(values[~go_on] if go_on.any() else values)
             if still_open.sum() <= room:
                 kept.append(values[go_on])
-        tests = tests[still_open]
+        tests, done = tests[still_open], total
         held = np.concatenate(kept) if 0 < len(tests) <= room else None
-    unsettled &= len(totals) > 1  # an exact number of resamples has nothing to settle
-    return Verdicts(p_value(counts, resamples), resamples, unsettled, described)
+    # An exact number of resamples has nothing to settle.
+    return Verdicts(p, resamples, unsettled[:, -1] & (len(totals) > 1), described)
+
+
+def _extend(
+    statistic: Statistic, tests: Array, values: Array | None, numbers: slice, thinned: bool
+) -> Array:
+    """Add resamples. Thinning lets hundreds of tests share each of a million permutations."""
+    step = (
+        max(MOST_VALUES // (2 * statistic.width * len(tests)), EXTREMES)
+        if thinned
+        else numbers.stop
+    )
+    for piece in spans(numbers.start, numbers.stop, step):
+        more = statistic.compute(tests, piece)
+        values = more if values is None else np.concatenate([values, more], axis=-1)
+        if thinned:
+            values = most_extreme(values, EXTREMES)
+    assert values is not None
+    return values

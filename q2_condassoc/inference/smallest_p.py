@@ -63,6 +63,39 @@ def p_values(values: Array, masks: Sequence[Array]) -> Array:
     return p_value(exceedances(values, masks), values.shape[-1] - 1)
 
 
+def most_extreme(values: Array, each: int) -> Array:
+    """The data, and enough resamples to hold the `each` largest values of every statistic.
+
+    Any count of exceedances that is under `each` comes out the same on these.
+    """
+    size = 1 + values.shape[1] * each
+    if values.shape[-1] <= size:
+        return values
+    kept = np.empty((*values.shape[:2], size))
+    spread(lambda test: _keep_extremes(values[test], each, kept[test]), range(len(values)))
+    return kept
+
+
+@kernel
+def _keep_extremes(values: Array, each: int, kept: Array) -> None:
+    wanted, work = np.zeros(values.shape[1], np.uint8), np.empty(values.shape[1])
+    for row in values:
+        floor, ties = _next_largest(row, each - 1, work), each
+        for number in range(len(row)):
+            wanted[number] |= row[number] > floor
+            ties -= row[number] > floor
+        for number in range(len(row)):
+            if ties and row[number] == floor:
+                wanted[number], ties = 1, ties - 1
+    wanted[0] = 1
+    place, spare = 0, kept.shape[1] - np.count_nonzero(wanted)
+    for number in range(len(wanted)):
+        if wanted[number] or spare:
+            for statistic in range(len(values)):
+                kept[statistic, place] = values[statistic, number]
+            place, spare = place + 1, spare - (not wanted[number])
+
+
 @kernel
 def _count(values: Array, masks: Array, counts: Array) -> None:
     n_statistics, size = values.shape[1:]

@@ -28,7 +28,7 @@ class LeaveOut:
         return Statistic(
             width=2,
             compute=lambda which, numbers: self.r2(tests[which], numbers),
-            count=lambda values: (_drop(values[..., 1:]) <= 0).sum(axis=-1),
+            count=lambda values: (_drop(values[..., 1:]) <= 0).sum(axis=-1, keepdims=True),
             describe=_describe,
         )
 

@@ -58,8 +58,8 @@ def ldm(inputs: Inputs, settings: Settings, part: Part) -> Result:
         "permutations",
     )
     names = [f"f_{label(scale, each)}" for scale in settings.scales for each in model.residuals]
-    names += [f"p_{name}" for name in masks]
     rows.record(tests, dict(zip(names, verdicts.described.T, strict=True)))
+    rows.record(tests, {f"p_{name}": p for name, p in zip(masks, verdicts.p_values.T, strict=True)})
     rows.record_verdicts(tests, verdicts, "permutations")
 
     community = None

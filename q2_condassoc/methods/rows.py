@@ -95,7 +95,7 @@ class Rows:
             self._found.setdefault(name, np.full(len(self.ids), blank, values.dtype))[rows] = values
 
     def record_verdicts(self, rows: Array, verdicts: Verdicts, noun: str) -> None:
-        self.record(rows, {"p": verdicts.p, "resamples": verdicts.resamples})
+        self.record(rows, {"p": verdicts.p_values[:, -1], "resamples": verdicts.resamples})
         cap = verdicts.resamples.max(initial=0)
         self.status[rows[verdicts.unsettled]] = f"{TESTED}; still open at {cap:,} {noun}"
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import literal
 import numpy as np
 import pytest
@@ -74,9 +76,26 @@ def test_stopping_against_the_rule_applied_to_each_test_alone(room, monkeypatch)
             if certain or count >= (400 if count / total < 10 * certain_below else 100):
                 break
         assert verdicts.resamples[test] == total
-        assert verdicts.p[test] == verdicts.described[test, 1] == (1 + count) / (1 + total)
+        assert verdicts.p_values[test, 0] == (1 + count) / (1 + total)
         assert verdicts.unsettled[test] == (count < 100 and not certain)
     assert verdicts.unsettled.any() and len(set(verdicts.resamples)) > 3
+
+
+@pytest.mark.parametrize("room", [2**25, 100_000])
+def test_thinning_changes_no_p_value(room, monkeypatch):
+    monkeypatch.setattr(engine, "MOST_VALUES", room)
+    rng, masks = np.random.default_rng(1), list(combinations("ab", "md").values())
+    values = (rng.normal(size=(12, 4, 64_001)) + rng.normal(size=(12, 1, 64_001))).round(2)
+    values[:, :, 0] = rng.uniform(1, 5.5, size=(12, 4)).round(2)
+    values[::3, 1], values[1::3, 2] = 0, values[1::3, 2].round()  # constant, and heavily tied
+    thinned = engine.smallest_p(lambda tests, numbers: values[tests, :, numbers], masks)
+    ours, whole = (
+        engine.run(statistic, np.full(12, 4e-4), engine.stages(None, 64_000), "permutations")
+        for statistic in (thinned, replace(thinned, by_rank=False))
+    )
+    assert (ours.resamples == 64_000).sum() > 3
+    for each in zip(ours, whole, strict=True):
+        assert_array_equal(*each)
 
 
 def test_q_values():
