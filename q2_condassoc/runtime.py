@@ -68,6 +68,7 @@ def thread_count(requested: int) -> int:
 def threads(requested: int) -> Iterator[None]:
     """Let `spread` use this many threads. On an error or Ctrl-C they drop their work."""
     crew, outer = _Crew(), _current.crew
+    np.empty(2**21)  # once glibc has freed a large block it reuses smaller ones without page faults
 
     def join_crew() -> None:
         _current.crew = _Crew(cancelled=crew.cancelled)

@@ -59,7 +59,6 @@ def conditional(inputs: Inputs, settings: Settings, part: Part) -> Result:
             return None
         return _describe(examine(rest, y), study.levels, community.names) | {"n": rest.kept.sum()}
 
-    _keep_freed_memory()
     with threads(1 if n * len(community.names) < WORTH_THREADS else settings.threads):
         found = spread(test, list(tests), "taxa")
     defined = np.array([each is not None for each in found], dtype=bool)
@@ -112,11 +111,3 @@ def _describe(found: Findings, levels: list[str], names: list[str]) -> dict[str,
 def _matrices_needed(settings: Settings, candidates_per_sample: float = 0) -> float:
     per_thread = 8 + 4 * candidates_per_sample
     return max(len(settings.metrics), 1) + per_thread * thread_count(settings.threads)
-
-
-def _keep_freed_memory() -> None:
-    """Once glibc has freed a large block it keeps smaller ones, rather than fault them in anew.
-
-    On a small study those faults, for each taxon's arrays, took a quarter of the time.
-    """
-    np.empty(2**21)
