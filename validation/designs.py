@@ -14,7 +14,7 @@ from validation.replicates import Runner
 
 FEATURES = 100
 BETWEEN_GROUPS = 0.02  # the overdispersion of the groups' mean frequencies
-CONTROL_REPLICATES = 20
+CENTRE_REPLICATES, CONTROL_REPLICATES = 500, 20
 UNEQUAL = (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8, 10, 14)
 PAIRS, CENTRES = (2,) * 40, (10, 15, 25, 30)
 
@@ -80,8 +80,10 @@ def centres(runner: Runner) -> str:
     scenarios = {}
     for kind, outcome in OUTCOMES.items():
         study = Grouped(CENTRES, outcome, "strata")
-        scenarios[f"{kind}, {NO_EFFECT}"] = Scenario(replace(study, differ=False))
-        scenarios[f"{kind}, {EFFECT}"] = Scenario(study)
+        scenarios[f"{kind}, {NO_EFFECT}"] = Scenario(
+            replace(study, differ=False), CENTRE_REPLICATES
+        )
+        scenarios[f"{kind}, {EFFECT}"] = Scenario(study, CENTRE_REPLICATES)
         scenarios[f"{kind}, {IGNORED}"] = _ignoring(study)
     found = null_studies.measure(runner, scenarios)
 

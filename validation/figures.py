@@ -44,6 +44,11 @@ def with_error(values: pd.Series) -> str:
     return f"{values.mean():.3f} ± {values.sem():.3f}"
 
 
+def means(replicates: pd.DataFrame, columns: Iterable[object]) -> list[str]:
+    """The same for several columns, with a blank for one that was not measured."""
+    return [with_error(replicates[each]) if each in replicates else "" for each in columns]
+
+
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [columns, ["---"] * len(columns), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

@@ -11,13 +11,14 @@ from validation.paper import ADJUSTED, Cell
 from validation.replicates import Runner
 
 SPARSE: dict[str, Any] = {"overdispersion": 0.1, "depth": 2000}
+# Each study, and its replicates.
 CELLS = {
-    "50 samples": Cell(samples=50),
-    "20 samples": Cell(samples=20),
-    "75% censored": Cell(censored=0.75),
-    "90% censored": Cell(censored=0.9),
-    "sparse": Cell(**SPARSE),
-    "30 samples, sparse, 75% censored": Cell(samples=30, censored=0.75, **SPARSE),
+    "50 samples": (Cell(samples=50), 200),
+    "20 samples": (Cell(samples=20), 200),
+    "75% censored": (Cell(censored=0.75), 200),
+    "90% censored": (Cell(censored=0.9), 200),
+    "sparse": (Cell(**SPARSE), 200),
+    "30 samples, sparse, 75% censored": (Cell(samples=30, censored=0.75, **SPARSE), 1000),
 }
 
 
@@ -30,8 +31,8 @@ def draw(frequencies: Frequencies, cell: Cell, rng: np.random.Generator) -> dict
 
 def run(runner: Runner, frequencies: Frequencies) -> str:
     scenarios = {
-        name: null_studies.Scenario(partial(draw, frequencies, cell))
-        for name, cell in CELLS.items()
+        name: null_studies.Scenario(partial(draw, frequencies, cell), replicates)
+        for name, (cell, replicates) in CELLS.items()
     }
     found = null_studies.measure(runner, scenarios)
     return figures.paragraphs(

@@ -73,10 +73,7 @@ def table(found: Mapping[str, pd.DataFrame]) -> str:
     columns = [key for key in COLUMNS if any(key in each for each in found.values())]
     return figures.table(
         ["Study", "Replicates", *map(COLUMNS.get, columns)],
-        (
-            [name, len(each), *(figures.with_error(each[c]) if c in each else "" for c in columns)]
-            for name, each in found.items()
-        ),
+        ([name, f"{len(each):,}", *figures.means(each, columns)] for name, each in found.items()),
     )
 
 

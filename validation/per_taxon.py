@@ -77,7 +77,7 @@ def run(runner: Runner, frequencies: Frequencies) -> str:
         found = runner.repeat(name, partial(simulate, frequencies, cell, permutations), replicates)
         sizes = f"{len(found):,}", f"{permutations:,}" if permutations else "default"
         for measure in ("FDR", "sensitivity"):
-            means = [figures.with_error(found[measure, test]) for test in [*LDM, *COX]]
+            means = figures.means(found[measure], [*LDM, *COX])
             rows.append([cell.hazards, cell.model, *sizes, measure, *means])
         false_shares += [found["FDR", test] for test in LDM]
     return figures.paragraphs(

@@ -4,13 +4,14 @@ from functools import partial
 
 from validation import figures
 from validation.counts import Frequencies
-from validation.paper import ACCELERATED, ADJUSTED, MODELS, PROPORTIONAL, Cell
+from validation.paper import ACCELERATED, ADJUSTED, MODELS, Cell
 from validation.replicates import Runner
 from validation.type_one import simulate
 
 REPLICATES, PERMUTATIONS = 2000, 499
 TESTS = (*(f"{test}-{r}" for test in ("LDM", "permanovaFL") for r in "mdc"), "MiRKAT-S", "OMiSALN")
-CELLS = [Cell(model, 1, hazards=each) for each in (PROPORTIONAL, ACCELERATED) for model in MODELS]
+CELLS = [Cell(model, effect) for model in MODELS for effect in (0.5, 1)]
+CELLS += [Cell(model, 1, hazards=ACCELERATED) for model in MODELS]
 
 
 def run(runner: Runner, frequencies: Frequencies) -> str:

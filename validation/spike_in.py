@@ -74,8 +74,7 @@ def run(runner: Runner) -> str:
         for factor, replicates in REPLICATES.items()
     }
     rows = [
-        [factor, len(each), test]
-        + [figures.with_error(each[test, m]) if (test, m) in each else "" for m in MEASURES]
+        [factor, len(each), test, *figures.means(each[test], MEASURES)]
         for factor, each in found.items()
         for test in (BOOTSTRAP, PERMUTATION, MARGINAL)
     ]
