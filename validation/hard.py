@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from q2_condassoc.api import sort_arguments
+from q2_condassoc.errors import InputError
+from q2_condassoc.study.build import build_study
 from validation import figures, null_studies
 from validation.counts import Frequencies
 from validation.paper import ADJUSTED, Cell
@@ -24,9 +27,21 @@ CELLS = {
 
 def draw(frequencies: Frequencies, cell: Cell, rng: np.random.Generator) -> dict[str, Any]:
     table = cell.table(rng, frequencies)
-    while (metadata := cell.metadata(rng, table))["event"].sum() < 2:
-        continue
-    return {"table": table, "metadata": metadata, **ADJUSTED}
+    while True:
+        study = {"table": table, "metadata": cell.metadata(rng, table), **ADJUSTED}
+        if study["metadata"]["event"].sum() >= 2 and _is_accepted(study):
+            return study
+
+
+def _is_accepted(study: dict[str, Any]) -> bool:
+    """With very few events, the confounder can explain them wholly."""
+    try:
+        build_study(*sort_arguments(study))
+    except InputError as error:
+        if "wholly explained" not in str(error):
+            raise
+        return False
+    return True
 
 
 def run(runner: Runner, frequencies: Frequencies) -> str:
