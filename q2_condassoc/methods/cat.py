@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from q2_condassoc.distances.choose import default_metrics, distances_of
+from q2_condassoc.errors import NotApplicable
 from q2_condassoc.inference import engine
 from q2_condassoc.methods import plots
 from q2_condassoc.methods.assemble import result_of
 from q2_condassoc.methods.cat_bootstrap import COLUMNS, LeaveOut
-from q2_condassoc.methods.cat_draws import Resampler, check_can_draw
+from q2_condassoc.methods.cat_draws import Resampler, why_not_to_draw
 from q2_condassoc.methods.cat_shuffles import check_can_shuffle, shuffle_statistic
 from q2_condassoc.methods.community import check_samples_differ, community_test
 from q2_condassoc.methods.rows import Rows
@@ -32,8 +33,10 @@ def cat(inputs: Inputs, settings: Settings, part: Part) -> Result:
     if shuffling:
         check_can_shuffle(settings)
     study = build_study(inputs, settings, _matrices_needed(settings))
-    if not shuffling:
-        check_can_draw(study.design)
+    objection = why_not_to_draw(study.design)
+    if objection and not shuffling:
+        shuffle = "" if settings.cluster else ", or set `resampling` to 'permutation'"
+        raise NotApplicable(f"{objection} Use `ldm` or `community`{shuffle}.")
     settings = replace(settings, metrics=settings.metrics or default_metrics(study))
     taxa = select_taxa(
         study.table.features,
@@ -52,11 +55,16 @@ def cat(inputs: Inputs, settings: Settings, part: Part) -> Result:
     rows.prepare_to_leave_out()
     certain_below = settings.fdr / max(len(rows.testable), 1)
     tests, metrics = rows.share_of(part), list(distances.values())
-    leave_out = LeaveOut(rows, metrics, Resampler(study.design, settings.seed), settings.measure)
+    resampler = Resampler(study.design, settings.seed)
+    if not resampler.replaces:
+        study.notes.append(
+            "The outcome rests on so few samples that many bootstrap draws have none of its "
+            "variation. Those draws counted as no drop in R², for every taxon."
+        )
     # Shuffles give no interval, so that comes from a fixed number of draws.
     draws = settings.draws or engine.FIRST_STAGE if shuffling else settings.draws
     verdicts = engine.run(
-        leave_out.statistic(tests),
+        LeaveOut(rows, metrics, resampler, settings.measure).statistic(tests),
         np.full(len(tests), certain_below),
         engine.stages(draws, MOST_DRAWS),
         "draws",
@@ -66,6 +74,9 @@ def cat(inputs: Inputs, settings: Settings, part: Part) -> Result:
     tests, verdicts = tests[defined], engine.Verdicts(*(each[defined] for each in verdicts))
     rows.record(tests, {"n": np.array([rows.kept_without(row).sum() for row in tests], dtype=int)})
     rows.record(tests, dict(zip(COLUMNS, verdicts.described.T, strict=True)))
+    if objection:
+        rows.record(tests, {"ci_low": np.array(-1.0), "ci_high": np.array(1.0)})
+        study.notes.append(f"The intervals span all that is possible, from -1 to 1. {objection}")
     if shuffling:
         verdicts = engine.run(
             shuffle_statistic(rows, tests, metrics, study.design, settings),

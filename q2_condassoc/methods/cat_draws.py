@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_condassoc.errors import NotApplicable, counted
+from q2_condassoc.errors import counted
 from q2_condassoc.inference.schemes import VALUES_PER_PIECE, Bootstrap
 from q2_condassoc.runtime import Array, ratio, spans, spread
 from q2_condassoc.study.design import REDUNDANT, Design, codes
 
 FEWEST_TO_DRAW_FROM = 10
 TINY_STRATUM = 5  # drawing within a smaller one loses over a fifth of the variance
-MOST_ATTEMPTS = 200
+PILOT = slice(1, 1001)
+MOST_IDLE = 0.025  # a group of three is missed by about 4.5% of the draws, and of four by 1.5%
 
 
 class Draws(NamedTuple):
@@ -28,31 +29,33 @@ class Draws(NamedTuple):
 
 
 class Resampler:
+    """A draw is idle if its outcome is constant, or explained by the covariates.
+
+    Idle draws are replaced as long as they are rare. Where they are common the outcome rests on
+    two or three samples, and replacing them would make every draw repeat those samples' chance
+    differences. They are then kept, and count against every taxon.
+    """
+
     def __init__(self, design: Design, seed: int) -> None:
         self.design = design
         self._items, pools = _items_and_pools(design)
+        self._bootstrap, self.replaces = Bootstrap(pools, 0), False  # so no seed decides this
+        self.replaces = bool((self.draws(PILOT).ranks == 0).mean() <= MOST_IDLE)
         self._bootstrap = Bootstrap(pools, seed)
 
     def draws(self, numbers: slice) -> Draws:
-        """A draw in which the outcome is constant, or explained by the covariates, is replaced."""
         size = self.design.n_units * (self.design.covariates.shape[1] + 2)
         pieces = spans(numbers.start, numbers.stop, max(VALUES_PER_PIECE / size, 16))
-        parts = spread(self._testable_draws, pieces)
+        parts = spread(self._piece, pieces)
         return Draws(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
 
-    def _testable_draws(self, numbers: slice) -> Draws:
-        weights = self._bootstrap.counts(numbers).T[self._items]
-        draws = weighted(self.design, weights)
-        for attempt in range(1, MOST_ATTEMPTS):
-            if draws.ranks.all():
-                return draws
-            failed = draws.ranks == 0
-            weights = self._bootstrap.counts(numbers, attempt)[failed].T[self._items]
-            draws.vectors[..., failed], draws.ranks[failed] = weighted(self.design, weights)
-        raise NotApplicable(
-            "In nearly every bootstrap draw the covariates explain the outcome wholly. Adjust for "
-            "less, or add samples."
-        )
+    def _piece(self, numbers: slice) -> Draws:
+        draws, attempt = weighted(self.design, self._bootstrap.counts(numbers).T[self._items]), 0
+        while self.replaces and (idle := draws.ranks == 0).any():
+            attempt += 1
+            weights = self._bootstrap.counts(numbers, attempt)[idle].T[self._items]
+            draws.vectors[..., idle], draws.ranks[idle] = weighted(self.design, weights)
+        return draws
 
 
 def weighted(design: Design, weights: Array, kept: Array | None = None) -> Draws:
@@ -73,21 +76,26 @@ def weighted(design: Design, weights: Array, kept: Array | None = None) -> Draws
     return Draws(np.stack([weights, *outcome], axis=1), ranks)
 
 
-def check_can_draw(design: Design) -> None:
-    """Refuse the designs in which the bootstrap understates the variance."""
+def why_not_to_draw(design: Design) -> str | None:
+    """The reason, for a design in which the bootstrap would understate the variance."""
     items, pools = _items_and_pools(design)
-    if design.clusters is not None and design.clusters.max() + 1 < FEWEST_TO_DRAW_FROM:
-        raise NotApplicable(
-            f"CAT's bootstrap draws whole clusters and needs at least {FEWEST_TO_DRAW_FROM}, but "
-            f"there are {design.clusters.max() + 1}. With so few it reports false discoveries. Use "
-            "`ldm` or `community`."
+    varying = len(np.unique(items[np.abs(design.direction).max(axis=1) > REDUNDANT]))
+    drawn_whole = design.clusters is not None or len(pools) < design.n_units
+    if drawn_whole and (count := len(pools) if design.averaged else varying) < FEWEST_TO_DRAW_FROM:
+        sets = "strata" if design.clusters is None else "clusters"
+        which = "" if design.averaged else " within which the outcome varies"
+        return (
+            f"CAT's bootstrap draws whole {sets} and "
+            f"needs at least {FEWEST_TO_DRAW_FROM}, but there are {count}{which}. With so few it "
+            "reports false discoveries."
         )
     if design.strata.any() and (np.bincount(pools)[pools[items]] < TINY_STRATUM).mean() > 0.5:
-        raise NotApplicable(
+        return (
             f"CAT's bootstrap cannot use {counted(design.strata.max() + 1, 'stratum', 'strata')} "
             f"this small: they are too small to draw within, and drawing them whole needs "
-            f"{FEWEST_TO_DRAW_FROM}. Set `resampling` to 'permutation', or use `ldm`."
+            f"{FEWEST_TO_DRAW_FROM}."
         )
+    return None
 
 
 def _items_and_pools(design: Design) -> tuple[Array, Array]:

@@ -94,10 +94,36 @@ def test_clusters_and_small_sets_are_drawn_whole_and_large_strata_within(design,
         assert (weights.groupby(METADATA[constant]).sum().nunique(axis=1) == 1).all()
 
 
-def test_a_draw_with_a_constant_outcome_is_replaced():
-    metadata = METADATA.assign(lone=["case"] + ["control"] * 31)
-    design = built(**GIVEN | {"metadata": metadata}, outcome="lone").design
-    assert (Resampler(design, 0).draws(slice(0, 500)).weights[0] > 0).all()
+def with_cases(cases):
+    return GIVEN | {"metadata": METADATA.assign(case=METADATA.index.isin(cases)), "outcome": "case"}
+
+
+def test_a_rare_draw_with_a_constant_outcome_is_replaced():
+    design = built(**with_cases(METADATA.index[:4])).design
+    assert (Resampler(design, 0).draws(slice(0, 2000)).weights[:4].sum(axis=0) > 0).all()
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_tiny_group_makes_no_discovery_of_its_own_extremes(size):
+    shares = TABLE["ASV01"] / TABLE.sum(axis=1)
+    result = cat(**with_cases(shares.nlargest(size).index), ranks=["feature"], draws=2000)
+    missed = (1 - size / 32) ** 32
+    assert result.taxa["p"].min() > missed - 4 * np.sqrt(missed / 2000)
+    assert not result.taxa["detected"].any() and "so few samples" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("role", ["cluster", "strata"])
+def test_only_sets_in_which_the_outcome_varies_count_towards_ten(role):
+    cases = METADATA.index[METADATA["pair"] < "p2"][1:]  # eight whole pairs, less one sample
+    with pytest.raises(InputError, match="there are 1 within which the outcome varies"):
+        cat(**with_cases(cases), **{role: "pair"})
+
+
+def test_shuffles_give_no_narrow_interval_where_the_bootstrap_is_refused():
+    few_pairs = {"table": TABLE[METADATA["pair"] < "p15"], "resampling": "permutation", "draws": 9}
+    result = cat(**GIVEN | DESIGNS["matched pairs"] | few_pairs, ranks=["phylum"])
+    assert result.taxa["p"].notna().all() and (result.taxa["ci_high"] == 1).all()
+    assert any(note.startswith("The intervals span all") for note in result.notes)
 
 
 def test_draws_in_several_slabs_give_the_same_result(monkeypatch):
