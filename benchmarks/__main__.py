@@ -4,8 +4,9 @@ import argparse
 import sys
 from functools import partial
 
-from benchmarks import conditional, goals, interfaces, machine, markdown, options, scale, studies
+from benchmarks import conditional, goals, interfaces, machine, markdown, options, scale
 from benchmarks.processes import confine
+from validation.studies import SHARED
 
 SECTIONS = {
     "goals": goals.run,
@@ -27,9 +28,9 @@ def main() -> None:
     chosen = set(SECTIONS if "all" in arguments.what else arguments.what)
     if unknown := set(arguments.what) - {*SECTIONS, *numbers, "all"}:
         parser.error(f"there is no {min(unknown)!r}. Choose among {known}.")
-    if chosen != {"scale"} and not studies.data_folder().is_dir():
+    if chosen != {"scale"} and not SHARED.is_dir():
         parser.error(
-            f"the studies are not in {studies.data_folder()}. Set {studies.FOLDER_VARIABLE} to the "
+            f"the studies are not in {SHARED}. Set Q2_CONDASSOC_SHARED to the "
             "folder that holds data/. Only `scale` runs without them."
         )
     rows = [row for row in goals.ROWS if chosen & {str(row), "goals"}]

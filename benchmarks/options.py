@@ -95,7 +95,7 @@ def _tree_reading(study: str, folder: Path) -> Callable[[], object]:
     from q2_condassoc.study.newick import read_nodes
 
     path = folder / "tree.nwk"
-    path.write_bytes(studies.read_bytes(study, path.name))
+    path.write_text(studies.newick(study))
 
     def read() -> object:
         with path.open("a") as file:
