@@ -1,4 +1,4 @@
-"""The one resampling loop: run many tests in stages, and stop each when its answer is settled."""
+"""The resampling loop of every per-taxon test: run in stages, and stop each when it is settled."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

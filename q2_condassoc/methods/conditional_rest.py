@@ -130,15 +130,16 @@ def _multiply(ends: Array, samples: Array, scales: Array, onto: Array, out: Arra
 def _describing(study: Study) -> tuple[list[Taxon], list[Taxon]]:
     """The lineages and the features. Several with the same reads count as their deepest lineage."""
     table = study.table
-    has_reads = np.bincount(table.values.indices, minlength=len(table.features)) > 0
     ranks = study.taxonomy.ranks if study.taxonomy else []
     taxa = select_taxa(table.features, study.taxonomy, [*ranks, FEATURE])
-    carriers = np.diff(sparse.csr_array(taxa.members @ table.values.T).indptr)
+    counts = sparse.csr_array(taxa.members @ table.values.T)
+    carriers, reads = np.diff(counts.indptr), counts @ np.ones(len(table.samples))
     is_feature, seen, found = taxa.column("rank") == FEATURE, set(), []
     for of_kind, fewest in zip((~is_feature, is_feature), FEWEST_CARRIERS, strict=True):
-        too_few = np.sort(carriers[of_kind])[:-MOST_OF_A_KIND].max(initial=fewest - 1)
-        rows = (taxa.rows[row] for row in np.flatnonzero(of_kind & (carriers > too_few)))
-        distinct = {row.features[has_reads[row.features]].tobytes(): row for row in rows}
+        eligible = np.flatnonzero(of_kind & (carriers >= fewest))
+        leading = eligible[np.lexsort((reads[eligible], carriers[eligible]))[-MOST_OF_A_KIND:]]
+        rows = (taxa.rows[row] for row in np.sort(leading))
+        distinct = {table.identity_of(row.features): row for row in rows}
         found.append([row for key, row in distinct.items() if key not in seen])
         seen |= set(distinct)
     return found[0], found[1]

@@ -17,7 +17,9 @@ LARGEST_LOG = 700  # exp of more would overflow
 def record_effects(rows: Rows, tests: Array, study: Study) -> None:
     """`effect` is the partial correlation with the outcome, or its size for over two levels."""
     design, y = study.design, study.outcome_column
-    u = design.direction if y is None else design.new_directions(y, design.basis)[0]
+    u = design.direction
+    if len(study.levels) == 2:  # the design numbers the levels as they come, not as they sort
+        u = u * np.sign(u.T @ y)
     firth = OneMoreColumn(study.survival.risk_sets, design.covariates) if study.survival else None
     levels = np.array(study.levels, dtype=object)
     in_level = (

@@ -13,7 +13,7 @@ from scipy.special import fdtrc
 
 from q2_condassoc.inference.schemes import VALUES_PER_PIECE
 from q2_condassoc.inference.smallest_p import combinations
-from q2_condassoc.methods.assemble import community_table
+from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.methods.freedman_lane import PermutedModel
 from q2_condassoc.methods.ldm_scales import Scales
 from q2_condassoc.methods.ldm_sums import Sums, pieces, sums_of

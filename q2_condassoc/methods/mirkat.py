@@ -12,7 +12,7 @@ from scipy.special import expit
 from q2_condassoc.distances.symmetric import Symmetric, double_centre, gower, positive_part
 from q2_condassoc.inference.schemes import Permutations, over_resamples
 from q2_condassoc.inference.smallest_p import combinations
-from q2_condassoc.methods.assemble import community_table
+from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.runtime import Array, ratio, spans, spread
 from q2_condassoc.study.build import Study
 from q2_condassoc.study.design import Design

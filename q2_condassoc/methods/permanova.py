@@ -11,7 +11,7 @@ import pandas as pd
 from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.inference.schemes import over_resamples
 from q2_condassoc.inference.smallest_p import combinations
-from q2_condassoc.methods.assemble import community_table
+from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.methods.freedman_lane import PermutedModel
 from q2_condassoc.runtime import Array, ratio
 from q2_condassoc.study.design import Design

@@ -65,10 +65,9 @@ class Rows:
     def prepare_to_leave_out(self) -> None:
         """Count taxa with the same reads as one hypothesis. Refuse those that leave too little."""
         table, seen = self._study.table, dict[bytes, int]()
-        has_reads = np.bincount(table.values.indices, minlength=self.taxa.n_features) > 0
         for row in self.testable:
-            features = self.taxa.rows[row].features
-            self._first[row] = seen.setdefault(features[has_reads[features]].tobytes(), row)
+            self._first[row] = seen.setdefault(table.identity_of(self.taxa.rows[row].features), row)
+        # For all taxa at once: a sample is emptied if the taxon holds each of its features.
         held = sparse.csr_array(self.taxa.members @ (table.values > 0).T.astype(float))
         held.data = (held.data == np.diff(table.values.indptr)[held.indices]).astype(float)
         emptied = held @ np.ones(len(table.samples))

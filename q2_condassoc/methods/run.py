@@ -70,10 +70,15 @@ def collate(parts: Sequence[Result]) -> Result:
 
 def _same_run(one: Result, other: Result) -> bool:
     return (
-        (one.test, one.parameters) == (other.test, other.parameters)
-        and one.samples[["used", "depth"]].equals(other.samples[["used", "depth"]])
+        (one.test, one.parameters, one.software) == (other.test, other.parameters, other.software)
+        and _as_given(one.samples).equals(_as_given(other.samples))
         and one.taxa["prevalence"].equals(other.taxa["prevalence"])
     )
+
+
+def _as_given(samples: pd.DataFrame) -> pd.DataFrame:
+    """Without the residuals, whose last digits can differ between machines."""
+    return samples.drop(columns=["martingale", "deviance"], errors="ignore")
 
 
 def _finish(result: Result) -> Result:

@@ -11,7 +11,7 @@ from q2_condassoc.runtime import Array
 from q2_condassoc.settings import Settings
 from q2_condassoc.study.columns import Metadata
 from q2_condassoc.study.design import Design
-from q2_condassoc.study.ids import check_indexed, compare_ids, has_number_ids
+from q2_condassoc.study.ids import check_indexed, compare_ids, fold, has_number_ids
 from q2_condassoc.study.limits import check_distance_size
 from q2_condassoc.study.matrices import GivenMatrix, read_matrices
 from q2_condassoc.study.model import Survival, build_design
@@ -111,6 +111,7 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
         design, survival = build_design(variables, notes)
     except InputError as error:  # what was left out or merged is often the cause
         raise InputError(" ".join([str(error), *roster.notes(), *notes])) from None
+    outcome = variables.outcome
     return Study(
         table=table.of_samples(used),
         taxonomy=taxonomy,
@@ -118,7 +119,7 @@ def build_study(inputs: Inputs, settings: Settings, matrices_needed: float = 0) 
         distances={matrix.name: matrix.between(used) for matrix in given},
         design=design,
         survival=survival,
-        levels=sorted(variables.outcome.unique()) if variables.outcome.dtype == object else [],
+        levels=sorted(outcome.unique(), key=fold) if outcome.dtype == object else [],
         samples=_sample_table(roster, depths, variables, design),
         notes=[*roster.notes(), *notes],
     )

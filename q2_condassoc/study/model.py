@@ -187,6 +187,8 @@ def _check_testable(design: Design, variables: Variables) -> None:
             f"Too few samples for the model: {units} for {columns:,} columns of intercept, "
             "covariates, strata, clusters and outcome. Adjust for less, or add samples."
         )
+    if tested and design.within_clusters is not None and variables.strata is not None:
+        _check_can_permute(design, variables.outcome, str(variables.strata.name))
     if tested:
         return
     others = [*variables.covariates, variables.strata]
@@ -200,3 +202,11 @@ def _check_testable(design: Design, variables: Variables) -> None:
         f"The outcome {variables.outcome.name!r} is wholly explained by {listed(names)}, so "
         "nothing is left to test. Remove the covariate or stratum that repeats the outcome."
     )
+
+
+def _check_can_permute(design: Design, outcome: pd.Series, strata: str) -> None:
+    if (outcome.groupby(design.cells).nunique() == 1).all():
+        raise InputError(
+            f"Samples are compared only within one cluster and one stratum of {strata!r}, and "
+            f"there the outcome never varies. Give {strata!r} in `covariates` in place of `strata`."
+        )

@@ -28,6 +28,14 @@ class Table:
     def depths(self) -> Array:
         return self.values @ np.ones(len(self.features))
 
+    @cached_property
+    def _has_reads(self) -> Array:
+        return np.bincount(self.values.indices, minlength=len(self.features)) > 0
+
+    def identity_of(self, features: Array) -> bytes:
+        """A key that is the same for sorted lists of features that hold the same reads."""
+        return features[self._has_reads[features]].tobytes()
+
     def of_samples(self, samples: pd.Index) -> "Table":
         return replace(self, values=self.values[self.samples.get_indexer(samples)], samples=samples)
 

@@ -7,6 +7,7 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
+import small_study
 from same import assert_same
 from scipy import stats
 from small_study import DESIGNS, built, inputs, model_of, without_tree
@@ -393,3 +394,14 @@ def test_the_fdr_holds(kind):
         found.extend(detected[truth.drivers])
     assert np.mean(false) <= 0.1 + 2 * stats.sem(false)
     assert not found or np.mean(found) > 0.5
+
+
+def test_the_most_widespread_features_are_kept_when_all_are_in_every_sample(monkeypatch):
+    monkeypatch.setattr(conditional_rest, "MOST_OF_A_KIND", 7)
+    table = small_study.inputs()["table"] + 1
+    study = small_study.built(
+        table=table, metadata=small_study.inputs()["metadata"], outcome="age", min_depth=0
+    )
+    assert set(conditional_rest.Community(study, []).names[:-1]) == set(
+        table.sum().nlargest(7).index
+    )

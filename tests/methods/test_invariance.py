@@ -5,6 +5,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from small_study import DESIGNS, inputs
 
+from q2_condassoc import InputError
 from q2_condassoc.api import sort_arguments
 from q2_condassoc.methods.run import collate, run_test
 from q2_condassoc.results import Part
@@ -96,6 +97,16 @@ def test_partitions_with_adaptive_stopping(run, count):
     options = {"draws": None, "permutations": None, "ranks": ["phylum", "class"]}
     parts = [result(run, "survival", Part(n, count), **options) for n in range(count)]
     assert_same(collate(parts[::-1]), result(run, "survival", **options))
+
+
+def test_partitions_of_different_outcomes_are_not_joined():
+    edited = inputs()["metadata"].assign(time=lambda frame: frame["time"].to_numpy()[::-1])
+    parts = [
+        result("ldm", "survival", Part(0, 2)),
+        result("ldm", "survival", Part(1, 2), metadata=edited),
+    ]
+    with pytest.raises(InputError, match="different runs"):
+        collate(parts)
 
 
 @pytest.mark.parametrize("run", RUNS)

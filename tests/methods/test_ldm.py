@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 from small_study import DESIGNS, built, inputs, model_of, without_tree
 
-from q2_condassoc import cox, ldm
+from q2_condassoc import InputError, cox, ldm
 from q2_condassoc.inference.fdr import benjamini_hochberg
 from q2_condassoc.inference.schemes import Permutations
 from q2_condassoc.simulate import simulate
@@ -109,6 +109,27 @@ def test_effect_is_the_partial_correlation_and_names_the_higher_group():
     assert_allclose(taxa["effect"], expected)
     assert_allclose(taxa["direction"], np.sign(expected))
     assert ((taxa["higher_in"] == "responder") == (taxa["direction"] == 1)).all()
+
+
+def test_effects_depend_on_neither_units_nor_letter_case():
+    metadata = GIVEN["metadata"]
+    changed = metadata.assign(
+        tumor_change=metadata["tumor_change"] * 1e-12,
+        response=metadata["response"].replace("responder", "Responder"),
+    )
+    for outcome in ("tumor_change", "response"):
+        ours, theirs = (
+            ldm(**GIVEN | {"metadata": each}, outcome=outcome, permutations=1).taxa
+            for each in (changed, metadata)
+        )
+        assert_allclose(ours[["effect", "direction"]], theirs[["effect", "direction"]])
+
+
+def test_clusters_that_strata_cut_into_single_samples_are_refused():
+    period = GIVEN["metadata"].groupby("pair").cumcount().map({0: "first", 1: "second"})
+    arguments = GIVEN | {"metadata": GIVEN["metadata"].assign(period=period), "cluster": "pair"}
+    with pytest.raises(InputError, match="Give 'period' in `covariates`"):
+        ldm(**arguments, outcome="tumor_change", strata="period")
 
 
 def test_hazard_ratio_is_per_standard_deviation_of_the_arcsine_scale():
