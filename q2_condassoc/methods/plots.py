@@ -12,7 +12,7 @@ from q2_condassoc.methods.rows import Rows
 from q2_condassoc.runtime import Array, spread
 
 # Only the taxa with the smallest p-values get plots: at least so many taxa, else so many points.
-ROOM = {"abundances": (50, 400_000), "ordinations_without": (20, 30_000)}
+ROOM = {"abundances": (50, 400_000), "ordinations_without": (20, 15_000)}
 
 
 def leading(taxa: pd.DataFrame, plot: str, n_samples: int) -> Array:
