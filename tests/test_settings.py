@@ -28,7 +28,6 @@ from q2_condassoc.settings import Settings
         ("fdr", np.float32(0.25), 0.25),
         ("rarefy", np.False_, False),
     ],
-    ids=lambda value: str(value)[:20],
 )
 def test_tidied_into_plain_python(name, given, meant):
     value = getattr(Settings(outcome="y", **{name: given}), name)
