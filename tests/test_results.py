@@ -2,13 +2,15 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from same import assert_same
 from small_study import inputs, without_tree
 
-from q2_condassoc import InputError, Result, ldm
+from q2_condassoc import InputError, Result, ldm, report
 from q2_condassoc.results import FORMAT_VERSION, Part
 
 LABELS = [
@@ -138,3 +140,14 @@ def test_repr_sums_up(result):
     detected, tested = result.taxa["detected"].sum(), result.taxa["p"].count()
     assert repr(result).startswith("<ldm result: 32 samples, community p = ")
     assert f"{detected} of {tested} taxa detected" in repr(result)
+
+
+def test_a_stored_result_of_each_format_opens_whole(tmp_path):
+    for version in range(1, FORMAT_VERSION + 1):
+        folder = Path(__file__).parent / "fixtures" / f"format-{version}"
+        stored = Result.load(folder)
+        for name in ("taxa", "community", "samples"):
+            written = pd.read_csv(folder / f"{name}.tsv", sep="\t", index_col=0)
+            numbers = written.select_dtypes("number").dropna(axis=1, how="all")
+            pd.testing.assert_frame_equal(getattr(stored, name)[numbers.columns], numbers)
+        assert "ASV1" in report(stored, tmp_path).read_text()
