@@ -150,4 +150,4 @@ def test_a_stored_result_of_each_format_opens_whole(tmp_path):
             written = pd.read_csv(folder / f"{name}.tsv", sep="\t", index_col=0)
             numbers = written.select_dtypes("number").dropna(axis=1, how="all")
             pd.testing.assert_frame_equal(getattr(stored, name)[numbers.columns], numbers)
-        assert "ASV1" in report(stored, tmp_path).read_text()
+        assert f"in {stored.samples['used'].sum()} samples" in report(stored, tmp_path).read_text()
