@@ -67,11 +67,7 @@ class Symmetric:
 
 def gower(squared: Array) -> Array:
     """G: the double-centred matrix of -d^2 / 2."""
-    return double_centre(squared / -2)
-
-
-def double_centre(matrix: Array) -> Array:
-    """Subtract the row and column means of a symmetric matrix, in place."""
+    matrix = squared / -2
     matrix -= matrix.mean(axis=-1, keepdims=True)
     matrix -= matrix.mean(axis=-2, keepdims=True)
     return matrix

@@ -96,10 +96,9 @@ def _statistic(
 
         def fill(piece: slice) -> None:
             computed = sums_of(scales, taxa, model, model.projected(piece)).f
+            within = slice(piece.start - numbers.start, piece.stop - numbers.start)
             for place, scale in enumerate(chosen):
-                f[:, place, :, piece.start - numbers.start : piece.stop - numbers.start] = computed[
-                    :, scale
-                ]
+                f[:, place, :, within] = computed[:, scale]
 
         spread(fill, pieces(numbers, model, int(np.diff(scales.ends)[taxa].sum())), "permutations")
         return f.reshape(len(taxa), -1, f.shape[-1])

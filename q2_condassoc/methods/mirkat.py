@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from q2_condassoc.distances.symmetric import Symmetric, double_centre, gower, positive_part
+from q2_condassoc.distances.symmetric import Symmetric, gower, positive_part
 from q2_condassoc.inference.schemes import Permutations, over_resamples
 from q2_condassoc.inference.smallest_p import combinations
 from q2_condassoc.methods.community_table import community_table
@@ -79,7 +79,7 @@ def _power_kernel(table: Table, power: float) -> Symmetric:
         deviation = y.std(axis=0, ddof=1)
         y = ratio(y - y.mean(axis=0), deviation * (deviation > 1e-12))
         kernel += y @ y.T
-    return Symmetric.of(double_centre(kernel))
+    return Symmetric.of(kernel)
 
 
 def _null_residual(study: Study) -> Array:

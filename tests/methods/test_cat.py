@@ -26,8 +26,8 @@ def r2(measure, g, model, drawn):
     """On the units drawn, for the G of all samples."""
     x, y = model.x[drawn], next(iter(model.outcomes.values()))[drawn]
     g = model.means @ g @ model.means.T
-    between = np.sqrt(np.maximum(np.diag(g) + np.diag(g)[:, None] - 2 * g, 0))
     signed = np.diag(g) + np.diag(g)[:, None] - 2 * g
+    between = np.sqrt(np.maximum(signed, 0))
     assert_allclose(between**2, signed, atol=1e-12)
     if measure == "mirkat":
         return literal.mirkat_r2(literal.kernel(literal.gower(between))[np.ix_(drawn, drawn)], x, y)
