@@ -8,7 +8,7 @@ from q2_condassoc.errors import counted, series
 from q2_condassoc.reporting.analyses import Entry
 from q2_condassoc.reporting.community import caution
 from q2_condassoc.reporting.directions import Directions
-from q2_condassoc.reporting.words import SIGNIFICANT, p_value
+from q2_condassoc.reporting.words import SIGNIFICANT, p_value, with_aside
 from q2_condassoc.results import Result
 from q2_condassoc.results.wording import number, percent
 
@@ -32,6 +32,7 @@ def answer(entry: Entry) -> Answer:
     found, headline, details = _taxa_answer(entry)
     if found:
         details.append(entry.of_taxa["caveat"])
+    details.append(_too_few_resamples(entry.taxa))
     if len(result.community):
         details.append(f"The community as a whole: {_community_test(result)[1]}.")
     return Answer(found, headline, list(filter(None, details)))
@@ -89,6 +90,22 @@ def _taxa_answer(entry: Entry) -> Answer:
     return Answer(True, headline, details)
 
 
+def _too_few_resamples(taxa: pd.DataFrame) -> str:
+    """Where it may be the number of resamples, and not the data, that leaves a taxon undetected."""
+    if "resamples" not in taxa:
+        return ""
+    at_floor = taxa["p"] * (taxa["resamples"] + 1) < 1.5
+    missed = taxa[at_floor & taxa["stands_for_it"] & ~taxa["detected"]]
+    if missed.empty:
+        return ""
+    has, it = ("has", "it") if len(missed) == 1 else ("have", "them")
+    return (
+        f"{series(missed['label'], MOST_NAMED)} {has} the smallest p-value that "
+        f"{counted(int(missed['resamples'].max()), 'resample')} can give, so a run with more "
+        f"might detect {it}."
+    )
+
+
 def _heterogeneity(found: pd.DataFrame, result: Result) -> str:
     """Only where the strata disagree on some discovery."""
     if "heterogeneity_p" not in found or not (n := (found["heterogeneity_p"] <= SIGNIFICANT).sum()):
@@ -131,6 +148,5 @@ def _named(taxa: pd.DataFrame, entry: Entry) -> str:
             size if entry.of_taxa["by_effect"] else "",
             "" if taxon["detected"] else f"q = {p_value(taxon['q'])}",
         ]
-        aside = ", ".join(filter(None, facts))
-        names.append(f"{taxon['label']} ({aside})" if aside else taxon["label"])
+        names.append(with_aside(taxon["label"], ", ".join(filter(None, facts))))
     return series(names)

@@ -8,7 +8,7 @@ import pandas as pd
 from q2_condassoc.errors import series
 from q2_condassoc.reporting.analyses import Entry
 from q2_condassoc.reporting.sheet import Sheet, cell, interval, p_cell
-from q2_condassoc.reporting.words import SIGNIFICANT
+from q2_condassoc.reporting.words import SIGNIFICANT, capitalised
 from q2_condassoc.results import Result
 from q2_condassoc.results.wording import number, percent
 
@@ -37,9 +37,10 @@ def _terms(result: Result) -> Sheet | None:
     terms = result.terms
     if terms["term"].nunique() < 2:
         return None
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for metric, own in terms.groupby("metric", sort=False):
-        for place, term in enumerate(own.to_dict("records")):
+        rows.append((capitalised(_distance(result, metric)),))
+        for term in own.to_dict("records"):
             compared = f" ({term['compared']} clusters)" if term.get("compared") else ""
             numbers = [
                 f"{term['df']:,}",
@@ -49,19 +50,17 @@ def _terms(result: Result) -> Sheet | None:
             ]
             rows.append(
                 (
-                    "" if place else _distance(result, metric),
                     term["term"] + compared,
                     *(numbers if term["df"] else ["explained by the other terms"]),
                 )
             )
     return Sheet(
         "Each term, given the others",
-        ("Distance", "Term", "df", "R²", "F", "p"),
+        ("Term", "df", "R²", "F", "p"),
         tuple(rows),
         "R² is a share of all the variation here, and not of what adjustment leaves. The shares "
         "leave out what the terms have in common. df: degrees of freedom.",
         download="terms",
-        labels=2,
     )
 
 
@@ -132,7 +131,7 @@ def _spread(result: Result) -> Sheet | None:
         "Spread within the groups",
         ("Distance", "Spread", "p"),
         tuple(
-            (_distance(result, metric), listed(each), p_cell(p[metric]))
+            (capitalised(_distance(result, metric)), listed(each), p_cell(p[metric]))
             for metric, each in means.items()
         ),
         f"{conclusion} Spread, or dispersion, is the mean distance to the group's centroid.",
@@ -147,9 +146,10 @@ def _diversity(result: Result) -> Sheet | None:
     details, sized = result.details["diversity"], bool(table["estimate"].notna().any())
     sentences = [
         f"Estimate: {details['estimate']}." * sized,
-        "These tests have the design of the community's, and do not allow for trying several "
-        "indices.",
-        details["depth"] and f"Richness is that expected in {details['depth']:,.0f} reads.",
+        "The tests adjust for the same columns as the community test. Their p-values are not "
+        "corrected for trying several indices.",
+        details["depth"]
+        and f"Richness is the number of features expected in {details['depth']:,.0f} reads.",
     ]
     return Sheet(
         "Alpha diversity",
@@ -168,21 +168,22 @@ def _diversity_in_pairs(result: Result) -> Sheet | None:
     if pairs["contrast"].nunique() < 2:
         return None
     listed, cut = _leading(pairs)
-    rows = [
-        (
-            INDICES.get(index, index) * (not place),
-            pair["contrast"],
-            *interval(pair["estimate"], pair["low"], pair["high"]),
-            p_cell(pair["q"]),
-        )
-        for index in result.diversity.index
-        for place, pair in enumerate(each for each in listed if each["id"] == index)
-    ]
+    rows: list[tuple[str, ...]] = []
+    for index in result.diversity.index:
+        own = [
+            (
+                pair["contrast"],
+                *interval(pair["estimate"], pair["low"], pair["high"]),
+                p_cell(pair["q"]),
+            )
+            for pair in listed
+            if pair["id"] == index
+        ]
+        rows += [(INDICES.get(index, index),), *own] if own else []
     return Sheet(
         "Alpha diversity in pairs of groups",
-        ("Index", "Pair", "Difference", "95% interval", "q"),
+        ("Pair", "Difference", "95% interval", "q"),
         tuple(rows),
         f"Each index's q-values allow for testing all pairs. The intervals do not.{cut}",
         download="contrasts",
-        labels=2,
     )

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from q2_condassoc.errors import counted, series
-from q2_condassoc.reporting.analyses import Analysis
+from q2_condassoc.reporting.analyses import Analysis, Entry
 
 
 @dataclass
@@ -51,12 +51,30 @@ def _fold(rows: list[Row]) -> None:
 
 def agreement(analysis: Analysis) -> str:
     """How many taxa each set of tests detects, the largest set first."""
-    rows = rows_of(analysis)
-    counts = Counter(row.detected_by for row in rows if row.detected_by and row.listed_as == row.id)
+    rows = [row for row in rows_of(analysis) if row.detected_by and row.listed_as == row.id]
+    counts = Counter(row.detected_by for row in rows)
     parts = [
         f"{series(tests)}{' alone' * (len(tests) == 1)}: {counted(count, 'taxon', 'taxa')}"
         for tests, count in sorted(counts.items(), key=lambda item: (-len(item[0]), -item[1]))
     ]
     if not parts:
         return "No test detects any taxon. These are the top taxa, which are not discoveries."
-    return f"Detected by {'. By '.join(parts)}."
+    surplus = (_surplus(rows, number, entry) for number, entry in enumerate(analysis.compared))
+    return " ".join([f"Detected by {'. By '.join(parts)}.", *filter(None, surplus)])
+
+
+def _surplus(rows: list[Row], number: int, entry: Entry) -> str:
+    """Why a test has more rows here than discoveries, as when it lacks the reads outside a tree."""
+    found: dict[str, list[str]] = {}
+    for row in rows:
+        if entry.title in row.detected_by:
+            found.setdefault(row.hypotheses[number], []).append(row.id)
+    alike = [ids for ids in found.values() if len(ids) > 1]
+    if not alike:
+        return ""
+    names = series(entry.taxa["label"][alike[0]])
+    return (
+        f"{entry.title} has {counted(len(found), 'discovery', 'discoveries')} in "
+        f"{sum(map(len, found.values())):,} rows here, because {'taxa such as ' * (len(alike) > 1)}"
+        f"{names} have the same reads in that test, but not in every test."
+    )

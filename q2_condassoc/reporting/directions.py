@@ -58,9 +58,10 @@ class Directions:
             f"{sides.count(side):,} {link if place else first} {self._ends[side]}"
             for place, side in enumerate(taken)
         ]
-        lead = f"Of these, {self._given}," if self._given else "Of these,"
         if len(set(sides)) == 1:
-            parts = [f"all {first} {self._ends[taken[0]]}"]
+            given = f", {self._given}" if self._given else ""
+            return f"All of them {first} {self._ends[taken[0]]}{given}."
+        lead = f"Of these, {self._given}," if self._given else "Of these,"
         unclear = sides.count(NO_SIDE)
         rest = f" The direction of {unclear:,} is not clear." if unclear else ""
         return f"{lead} {series(parts, 6)}.{rest}"

@@ -32,5 +32,16 @@ def _steps(result: Result) -> list[str]:
     return [
         f"Analyses used q2-condassoc {result.software}, with the random seed {seed}.",
         *result.steps,
-        f"We analysed {counted(int(result.samples['used'].sum()), 'sample')}.",
+        f"We analysed {_size(result)}.",
     ]
+
+
+def _size(result: Result) -> str:
+    samples = counted(int(result.samples["used"].sum()), "sample")
+    if survival := result.details.get("survival"):
+        subjects, events = counted(survival["subjects"], "subject"), survival["causes"][0]["events"]
+        return f"{samples} from {subjects}, of whom {events:,} had the event"
+    cluster = result.parameters["cluster"]
+    if members := result.plots.get("columns", {}).get(cluster):
+        return f"{samples} from {counted(len(set(members)), 'cluster')} of {cluster}"
+    return samples

@@ -12,7 +12,7 @@ BLANK = "\N{EN DASH}"
 class Sheet(NamedTuple):
     title: str
     head: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]  # the last cell of a short row fills the rest of it
+    rows: tuple[tuple[str, ...], ...]  # a lone cell is a heading; else the last fills its row
     caption: str
     download: str = ""  # the payload's table that holds it in full
     labels: int = 1  # how many of the first columns are text

@@ -55,10 +55,13 @@ def design(result: Result) -> str:
     covariates, strata = parameters["covariates"], parameters["strata"]
     if result.details.get("survival", {}).get("design") == "updated samples":
         covariates = dict.fromkeys([*covariates, parameters["sample_time"]])
+    adjusted = list(covariates)
+    if parameters.get("interaction"):
+        adjusted.insert(0, "both main effects")
     clauses = [
         f"The microbiome was tested against {result.details['outcome']['summary']} in {samples}",
         f"within strata of {strata}" if strata else "",
-        f"adjusting for {series(covariates)}" if covariates else "with no covariates",
+        f"adjusting for {series(adjusted)}" if adjusted else "with no covariates",
     ]
     return f"{', '.join(filter(None, clauses))}. {_clusters(result)}".strip()
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from q2_condassoc.reporting.analyses import Analysis, Entry
 from q2_condassoc.reporting.sheet import Sheet, interval
-from q2_condassoc.reporting.words import SIGNIFICANT, p_value
+from q2_condassoc.reporting.words import SIGNIFICANT, p_value, with_aside
 from q2_condassoc.results import Result
 
 
@@ -46,7 +46,9 @@ def _endings(survival: dict[str, Any], carry_forward: float | None) -> Sheet:
     if len(causes) == 1:
         counts = [("The event", causes[0]["events"])]
     counts += [("Censored", survival["censored"]), ("All", subjects)]
-    limit = "An event counts as censored if it came after the last sample's `carry_forward`."
+    limit = (
+        "An event counts as censored if its subject's last sample was older than `carry_forward`."
+    )
     return Sheet(
         "How follow-up ended",
         ("Ending", "Subjects", "Share"),
@@ -107,6 +109,6 @@ def hazards_of_discoveries(entry: Entry) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
     for taxon in found.sort_values("proportional_hazards_p", kind="stable").to_dict("records"):
         p = taxon["proportional_hazards_p"]
-        name = taxon["label"] + ("" if math.isnan(p) else f" (p = {p_value(p)})")
+        name = with_aside(taxon["label"], "" if math.isnan(p) else f"p = {p_value(p)}")
         names.setdefault(taxon["proportional_hazards"], []).append(name)
     return names

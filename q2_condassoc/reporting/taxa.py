@@ -22,7 +22,7 @@ def listed_taxa(result: Result, description: TaxaDescription, labels: Labels) ->
     naming: larger for the taxon that better names the reads that it shares with others
     hypothesis: the same for all taxa with the same reads, which are one test
     stands_for_it: true for the one of those that the page lists and counts
-    specific: whether any of those is among the most specific discoveries
+    specific: whether any of those is among the most specific discoveries, where ranks are several
     """
     defaults = BLANK | {"most_specific": result.taxa["detected"]}
     taxa = result.taxa.assign(**{k: v for k, v in defaults.items() if k not in result.taxa})
@@ -49,7 +49,8 @@ def listed_taxa(result: Result, description: TaxaDescription, labels: Labels) ->
     taxa = taxa.assign(effect_size=size).iloc[np.lexsort([-naming, -size, p, ~taxa["detected"]])]
     return taxa.assign(
         stands_for_it=~taxa["hypothesis"].duplicated(),
-        specific=taxa.groupby("hypothesis")["most_specific"].transform("any"),
+        specific=taxa.groupby("hypothesis")["most_specific"].transform("any")
+        & (taxa["rank"].nunique() > 1),
     )
 
 

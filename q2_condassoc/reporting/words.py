@@ -25,6 +25,14 @@ def p_value(p: float) -> str:
     return f"{p:.3f}" if p >= 0.01 else re.sub(r"(?<=[1-9])0$", "", number(p, 2))
 
 
+def with_aside(label: str, aside: str) -> str:
+    """A label that tells a namesake apart, as "Blautia (in X)" does, shares its brackets."""
+    if not aside:
+        return label
+    shared = " (in " in label and label.endswith(")")
+    return f"{label[:-1]}; {aside})" if shared else f"{label} ({aside})"
+
+
 def unbroken(text: str) -> str:
     """Keep each 'p = 0.01' on one line."""
     return re.sub(r"\b([pq]) = ", "\\1\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", text)

@@ -141,3 +141,11 @@ def test_fold_changes_in_each_stratum_and_the_reference_set(show, run):
     members = read_tsv(reader.download(reference, "TSV"))["id"]
     assert list(members) == result.details["reference_set"]["features"]
     expect(reference).to_contain_text(f"a reference of {len(members)} features")
+
+
+def test_only_a_result_with_several_ranks_marks_the_most_specific(show, run, four):
+    one_rank = run("ldm", outcome="tumor_change", ranks=["genus"])
+    for result, marked in ((one_rank, False), (four["ldm"], True)):
+        text = show(result, plots=False).section("ldm").inner_text()
+        assert "detected" in text
+        assert ("most specific" in text.lower()) == marked

@@ -148,3 +148,17 @@ def assert_bands_have_the_variance_of_lifelines(reader):
     power = np.exp(stats.norm.ppf(0.975) * error / (-spared * np.log(spared)))
     np.testing.assert_allclose(steps["low"][inner], spared**power, atol=1e-9)
     np.testing.assert_allclose(steps["high"][inner], spared ** (1 / power), atol=1e-9)
+
+
+def test_the_few_samples_before_an_event_stand_out_from_the_rest(show):
+    result = run("updated", q2_condassoc.community)
+    events = result.samples.query("used")["event"].astype(int)
+    reader = show(result)
+    section = reader.section("community")
+    symbols = reader.drawn(section.get_by_label("Ordination"), "symbol")
+    groups = [each["group"] for each in symbols if not each["tip"].startswith("Centroid")]
+    assert groups == sorted(events)  # the later ones are drawn on top
+    boxes = reader.drawn(section.get_by_label("Diversity and outcome"), "rect")
+    shannon = pd.Series(result.plots["diversity"]["shannon"])
+    medians = shannon.groupby(events.to_numpy()).median()
+    assert [box["value"] for box in boxes] == pytest.approx(list(medians))

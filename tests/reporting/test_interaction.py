@@ -231,7 +231,8 @@ def test_an_ordination_can_be_coloured_by_a_covariate_or_stratum(show, run, stud
         figure.get_by_label("Colour by").select_option(name)
         reader.settle()
         points = reader.drawn(figure, "symbol")[: len(metadata)]
-        assert [point["group"] for point in points] == list(groups)
+        drawn = {point["tip"].partition("\n")[0]: point["group"] for point in points}
+        assert drawn == groups.to_dict()
 
 
 def test_the_tree_of_a_table_whose_features_have_the_ids_of_their_lineages(show, run, study):

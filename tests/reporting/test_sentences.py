@@ -13,7 +13,7 @@ from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.reporting.labels import Labels
 from q2_condassoc.reporting.page import render
 from q2_condassoc.reporting.references import with_citations
-from q2_condassoc.reporting.words import p_value
+from q2_condassoc.reporting.words import p_value, with_aside
 from q2_condassoc.results.wording import number
 from q2_condassoc.simulate import simulate
 
@@ -269,3 +269,44 @@ def test_the_summary_names_the_planted_genus_and_not_the_lineages_that_hold_it(r
     lineage = study.taxonomy[study.taxonomy.str.endswith(study.planted["helpful"])].iloc[0]
     named = [label for label in lineage.split("; ") if label[3:] in top]
     assert named == [study.planted["helpful"]]
+
+
+def test_side_by_side_says_why_a_test_has_more_rows_than_discoveries(run, study):
+    """A family's second genus is not in the tree, so the LDM alone can tell it from its first."""
+    genus = study.planted["helpful"]
+    members = study.taxonomy.str.endswith(genus)
+    taxonomy = study.taxonomy.mask(members, f"k__Bacteria; p__P; c__C; o__O; f__Kin; {genus}")
+    taxonomy["extra"] = "k__Bacteria; p__P; c__C; o__O; f__Kin; g__Other"
+    given = {"table": study.table.assign(extra=3), "taxonomy": taxonomy, "outcome": "response"}
+    given |= {"taxa": ["Kin", genus], "fdr": 0.5}
+    ldm, cat = run("ldm", **given), run("cat", phylogeny=study.phylogeny, **given)
+    text = text_of(ldm, cat)
+    assert "1 of 1 tested taxon carries" in text
+    reason = r"CAT has 1 discovery in 2 rows here, because (\w+) and (\w+) have"
+    assert set(re.search(reason, text).groups()) == {"Kin", genus[3:]}
+    assert "rows here" not in text_of(ldm, run("cat", **given))
+
+
+def test_a_taxon_that_too_few_resamples_leave_undetected_is_named(run, study):
+    given = {"outcome": "response", "ranks": ["genus"], "fdr": 0.05}
+    top = text_of(run("ldm", permutations=99, **given), within="header")
+    assert re.search(rf"{study.planted['helpful'][3:]}[^.]* the smallest p-value that 99 res", top)
+    assert "smallest p-value" not in text_of(run("ldm", **given), within="header")
+
+
+def test_an_interaction_is_said_to_be_adjusted_for_its_main_effects(run):
+    top = text_of(run("community", outcome="response", interaction="age"), within="header")
+    assert "in 60 samples, adjusting for both main effects." in top
+
+
+def test_the_methods_count_subjects_and_events(run, study, survival):
+    events = study.metadata["event"].sum()
+    assert f"60 samples from 60 subjects, of whom {events} had the event." in text_of(survival)
+    pairs = study.metadata.assign(cage=[f"c{at // 2}" for at in range(60)])
+    result = run("community", metadata=pairs, outcome="age", cluster="cage")
+    assert "We analysed 60 samples from 30 clusters of cage." in text_of(result)
+
+
+def test_a_namesake_has_one_pair_of_brackets():
+    assert with_aside("Rumino (in One)", "genus") == "Rumino (in One; genus)"
+    assert with_aside("Clostridium (XIVa)", "genus") == "Clostridium (XIVa) (genus)"

@@ -39,7 +39,11 @@ export function heterogeneityOf(result, { heterogeneity_p: p, i_squared: share }
 
 export function withRank(taxon) {
   const saysIt = taxon.rank === "feature" || taxon.label.endsWith(` ${taxon.rank}`);
-  return saysIt ? taxon.label : `${taxon.label} (${taxon.rank})`;
+  if (saysIt) return taxon.label;
+  const namesParent = / \(in .*\)$/.test(taxon.label);
+  return namesParent
+    ? `${taxon.label.slice(0, -1)}; ${taxon.rank})`
+    : `${taxon.label} (${taxon.rank})`;
 }
 
 function taxonTip(result, taxon) {

@@ -1,6 +1,7 @@
 // A measure of each sample, such as a taxon's abundance, against the outcome.
 
 import { whole } from "../format.js";
+import { outcomeGroups } from "../statistics/groups.js";
 import { centredLines, wrapped } from "./text.js";
 import { byGroup, dots, fitted, INK, layer, MUTED, quantity } from "./theme.js";
 import { trajectoriesChart } from "./trajectories.js";
@@ -8,20 +9,27 @@ import { trajectoriesChart } from "./trajectories.js";
 export function outcomeChart(result, measure, width) {
   if (result.hasTrajectories) return trajectoriesChart(result, measure, width);
   const x = measure.axis(width);
+  // An interval's residual says little more than whether it ended in the event.
+  const events = result.hasUpdates && outcomeGroups(result);
+  const byResidual = result.survival && !events;
+  const outcomeOf = (sample, at) => {
+    if (events) return events.names[events.of[at]];
+    return byResidual ? sample.martingale : sample.outcome;
+  };
   const points = result.used.map((sample, at) => ({
     value: measure.values[at],
-    outcome: result.survival ? sample.martingale : sample.outcome,
+    outcome: outcomeOf(sample, at),
     tip: `${sample.id}\n${measure.format(measure.values[at])}`,
   }));
-  const { levels } = result.details;
+  const levels = events ? events.names : result.details.levels;
   const spec = levels.length
     ? boxPlots(levels, points, x, width)
     : scatterPlot(result, points, x, width);
   const caption = [
     `Each point is a sample${result.parameters.cluster ? ", not a cluster" : ""}${measure.aside}.`,
     levels.length && "Boxes show the median and the quartiles.",
-    result.survival && "A residual above zero means worse survival than the covariates predict.",
-    !result.survival && "The plot is not adjusted for covariates.",
+    byResidual && "A residual above zero means worse survival than the covariates predict.",
+    !byResidual && "The plot is not adjusted for covariates.",
   ];
   return { spec, caption };
 }

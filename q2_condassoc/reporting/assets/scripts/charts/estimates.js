@@ -42,6 +42,8 @@ export function contrastsChart(result, taxon, contrasts, width) {
     tested
       ? "The q-values allow for both. A pair is left out if too few of its samples hold the taxon."
       : "To test each pair, run the test with “pairwise”.",
+    rows.some((row) => row.stressed && row.low < 0 && row.high > 0) &&
+      "A detected pair's interval can hold 0, since the test also looks at presence and at the arcsine root.",
   ];
   return { spec: titled(estimatesPlot(result, rows, width), withRank(taxon), ...notes), caption };
 }

@@ -83,7 +83,6 @@ export function forestChart(result, selection, most, width) {
     effect.interval && "The intervals do not allow for testing many taxa; q does.",
     points.some((point) => Object.keys(point.beyond).length) &&
       "An arrow marks an interval that runs off the axis.",
-    "Click a taxon to look at it.",
   ];
   return { spec: titled(spec, forestTitle(drawn, discoveries), ...notes), points, caption };
 }

@@ -31,7 +31,7 @@ export function abundanceAxis(shares, title, width) {
   return quantity("value", {
     scale: { type: "sqrt", domain: [0, most], nice: false, padding: 8 },
     axis: {
-      title: wrapped(title, 0.7 * width),
+      title: [...wrapped(title, 0.7 * width), "(square-root axis)"],
       values: ticks,
       tickCount: ticks.length,
       format: ".1~p",

@@ -122,13 +122,35 @@ function ordinationLayers({ points, centroids, regions, explained }, domains, { 
       { type: "line", strokeWidth: 1.3, fillOpacity: 0.07 },
       { ...outline, stroke, fill: stroke },
     ),
-    layer(points, dots(points.length), { x, y, color, shape }),
+    // Small groups go on top, and rare ones get larger dots, so that a crowd does not hide them.
+    ...[...Map.groupBy(points, (point) => point.group).values()]
+      .sort((a, b) => b.length - a.length)
+      .map((members) =>
+        layer(members, dots(isRare(members, points) ? members.length : points.length), {
+          x,
+          y,
+          color,
+          shape,
+        }),
+      ),
     layer(
       centroids,
-      { type: "point", filled: true, size: 190, opacity: 1, stroke: INK, strokeWidth: 1.5 },
+      {
+        type: "point",
+        filled: true,
+        size: 190,
+        opacity: 1,
+        fillOpacity: 0.35,
+        stroke: INK,
+        strokeWidth: 1.5,
+      },
       { x, y, color, shape },
     ),
   ];
+}
+
+function isRare(members, points) {
+  return members.length < points.length / 10;
 }
 
 function ordinationCaption(result, metric, groups) {

@@ -129,6 +129,7 @@ export function byGroup(
     columns: Math.max(Math.floor(room / (widest + 30)), 1),
     labelExpr: "groupLabels[datum.value]",
     labelLimit: 0,
+    symbolOpacity: 1,
   };
   const domain = [...names.keys()];
   const channel = (range) => ({

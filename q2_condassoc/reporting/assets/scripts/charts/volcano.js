@@ -72,7 +72,6 @@ export function volcanoChart(result, selection, width) {
   const caption = [
     tested.some((taxon) => effect.onAxis(taxon[effect.field]) !== taxon[effect.field]) &&
       "Estimates beyond the axis are drawn at its end.",
-    "Click a point to look at its taxon.",
   ];
   const all = selection.listed.filter(isTested).length;
   const some = tested.length < all ? `${whole(tested.length)} with an estimate, of ` : "";

@@ -55,15 +55,15 @@ export function rankFilters(ranks) {
     : [];
 }
 
-export function verdictFilter() {
+export function verdictFilter(taxa) {
   const choices = [
     [() => true, "All taxa"],
     [(taxon) => taxon.detected, "Detected"],
-    [(taxon) => taxon.specific, "Most specific"],
+    taxa.some((taxon) => taxon.specific) && [(taxon) => taxon.specific, "Most specific"],
     [isTested, "Tested"],
     [(taxon) => !isTested(taxon), "Not tested"],
   ];
-  return { label: "Verdict", choices };
+  return { label: "Verdict", choices: choices.filter(Boolean) };
 }
 
 // The taxa that differ between the two groups of a pair.

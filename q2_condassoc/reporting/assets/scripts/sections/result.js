@@ -51,7 +51,7 @@ function fillTaxa(section, result, file) {
     sameness: (taxon) => taxon.hypothesis,
     columns: resultColumns(result),
     notes: columnNotes(result),
-    filters: [...rankFilters(result.ranks), verdictFilter(), ...pairFilters(result)],
+    filters: [...rankFilters(result.ranks), verdictFilter(result.taxa), ...pairFilters(result)],
     textOf: searchableText,
     aside: rivalSearch((taxon) => [taxon]),
     printed: { test: (taxon) => taxon.detected, what: "every discovery" },

@@ -15,7 +15,7 @@ export function groupings(result) {
     .map((groups) => [groups, groups.title]);
 }
 
-function outcomeGroups(result) {
+export function outcomeGroups(result) {
   if (result.hasUpdates) {
     return {
       title: "Event",

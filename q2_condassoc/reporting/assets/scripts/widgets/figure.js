@@ -72,6 +72,8 @@ export class Figure {
     if (!this.#width) return;
     const { spec, caption = [], points = [], message } = this.#chart(this.#width);
     this.#caption.textContent = caption.filter(Boolean).join(" ");
+    if (this.#onPick && spec)
+      this.#caption.append(el("span", { className: "on-screen" }, " Click a taxon to look at it."));
     for (const each of this.#downloads) each.hidden = !spec;
     if (!spec) return this.#body.replaceChildren(notice(message));
 
