@@ -34,7 +34,7 @@ def build(**changes):
             name: getattr(study, name) for name in ("cohort", "design", "samples", "notes", "steps")
         },
         **{name: getattr(cohort, name) for name in ("table", "taxonomy", "tree")},
-        distances={each.name: each.between(cohort.table.samples) for each in cohort.matrices},
+        distances={each.name: each.squared_half(cohort.table.samples) for each in cohort.matrices},
         levels=outcome.levels,
         outcome=outcome.values.to_numpy(),
     )

@@ -8,8 +8,10 @@ import pandas as pd
 
 from q2_condassoc.data.ids import text_ids
 from q2_condassoc.errors import InputError, counted
-from q2_condassoc.runtime import Array
+from q2_condassoc.runtime import Array, compiled, parallel_map, spans
 from q2_condassoc.settings import Settings
+
+VALUES_PER_PIECE = 2**21
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,32 @@ class GivenMatrix:
     ids: pd.Index
     values: Array
 
-    def between(self, samples: pd.Index) -> Array:
-        at = self.ids.get_indexer(samples)
-        values = self.values.take(at, axis=0).take(at, axis=1).astype(float, copy=False)
-        if not 0 <= values.min() <= values.max() < np.inf:
+    def squared_half(self, samples: pd.Index) -> Array:
+        """The squared distances between these samples below the diagonal, and zeros elsewhere."""
+        at, half = self.ids.get_indexer(samples).astype(np.uint32), np.zeros((len(samples),) * 2)
+        pieces = spans(0, len(at), VALUES_PER_PIECE / len(at))[::-1]
+        if any(parallel_map(lambda s: _square(self.values, at, s.start, half[s]), pieces)):
             raise InputError(
                 f"The distance matrix {self.name!r} holds negative or non-finite distances. "
                 "Compute it again, without empty samples."
             )
-        return values
+        return half
+
+
+@compiled
+def _square(values: Array, at: Array, start: int, rows: Array) -> int:
+    """Fill in the rows, and count the values that are no distances."""
+    faults = 0
+    for row in range(len(rows)):
+        given, squares = values[at[start + row]], rows[row]
+        doubts = 0
+        for column in range(len(given)):  # in order, which also fetches the row from memory fast
+            doubts += not ((given[column] >= 0) & (given[column] < np.inf))
+        for column in range(len(at) if doubts else 0):
+            faults += not 0 <= given[at[column]] < np.inf
+        for column in range(start + row):
+            squares[column] = np.float64(given[at[column]]) ** 2
+    return faults
 
 
 def read_matrices(matrices: Any, settings: Settings) -> list[GivenMatrix]:

@@ -38,9 +38,7 @@ class Prepared:
     def squared(self) -> dict[str, Symmetric]:
         """The squared distances of the whole community: those given, then those of each metric."""
         samples = self.cohort.reads.samples
-        given = {
-            each.name: Symmetric.of(each.between(samples) ** 2) for each in self.cohort.matrices
-        }
+        given = {each.name: Symmetric(each.squared_half(samples)) for each in self.cohort.matrices}
         return given | {name: each.whole for name, each in self.distances.items()}
 
     def check_size(self, design: Design, matrices: float) -> None:

@@ -37,7 +37,10 @@ def abundances(ids: Array, shares: sparse.csr_array) -> dict[str, Any]:
 
 def ordinations(squared: dict[str, Symmetric]) -> dict[str, Any]:
     """By metric: the first two principal coordinates, and the share of the variance on each."""
-    return {name: _ordination(matrix.full()) for name, matrix in squared.items()}
+    return {
+        name: _ordination([matrix], np.ones(len(matrix.half), dtype=bool))
+        for name, matrix in squared.items()
+    }
 
 
 def ordinations_without(
@@ -46,8 +49,8 @@ def ordinations_without(
     """By taxon: the same once it is left out, with None for the samples that this empties."""
 
     def ordinate(row: int) -> dict[str, Any]:
-        kept, squared = table.kept_without(row), distances.without(table.features(row)).after()
-        plot = _ordination(squared if kept.all() else squared[np.ix_(kept, kept)])
+        kept, left_out = table.kept_without(row), distances.without(table.features(row))
+        plot = _ordination([left_out.before, left_out.change], kept)
         axes = np.full((2, len(kept)), None)
         axes[:, kept] = plot["axes"]
         return plot | {"axes": axes.tolist(), "metric": metric}
@@ -58,7 +61,7 @@ def ordinations_without(
     )
 
 
-def _ordination(squared: Array) -> dict[str, Any]:
-    axes, explained = principal_coordinates(squared)
+def _ordination(parts: list[Symmetric], kept: Array) -> dict[str, Any]:
+    axes, explained = principal_coordinates(parts, kept)
     decimals = 4 - int(np.floor(np.log10(np.abs(axes).max() or 1)))
     return {"axes": axes.round(decimals).tolist(), "explained": explained.round(5).tolist()}

@@ -33,7 +33,7 @@ class Scheme(ABC):
         self.widths = np.array([part.shape[1] for part in parts])
         self.owners = np.repeat(np.arange(len(parts)), self.widths)  # 0 for a covariate's column
         self.owned = 1.0 * (self.owners == np.arange(len(parts))[:, None])  # parts by columns
-        self._basis = design.basis
+        self.design = design
 
     @abstractmethod
     def projected(self, numbers: slice) -> Array:
@@ -45,8 +45,8 @@ class Scheme(ABC):
 
     def _project(self, centred: Array) -> Array:
         """In place, for vectors whose block means are zero."""
-        if self._basis.size:
-            _project_off(self._basis, centred.reshape(len(centred), -1))
+        if self.design.basis.size:
+            _project_off(self.design.basis, centred.reshape(len(centred), -1))
         return centred
 
 
@@ -63,13 +63,13 @@ class FreedmanLane(Scheme):
 
     def __init__(self, design: Design, residuals: Sequence[str], seed: int) -> None:
         super().__init__(design, residuals, design.basis)
-        self._permutations = Permutations(design.cells, seed)
+        self.permutations = Permutations(design.cells, seed)
 
     def projected(self, numbers: slice) -> Array:
-        return self._project(self._permutations.of(self.columns, numbers))
+        return self._project(self.permutations.of(self.columns, numbers))
 
     def scores(self, residual: Array, numbers: slice) -> Array:
-        return self._permutations.of(residual, numbers)
+        return self.permutations.of(residual, numbers)
 
 
 class SignFlips(Scheme):
@@ -81,7 +81,7 @@ class SignFlips(Scheme):
 
     def __init__(self, design: Design, residuals: Sequence[str], seed: int) -> None:
         super().__init__(design, residuals, design.basis[:, :0])
-        self._design, self._signs = design, Signs(self._sets(design), seed)
+        self._signs = Signs(self._sets(design), seed)
 
     def _sets(self, design: Design) -> Array:
         return design.blocks
@@ -116,7 +116,7 @@ class UnitFlips(SignFlips):
 
     def _signed(self, columns: Array, numbers: slice) -> Array:
         signed = super()._signed(columns, numbers)
-        return self._design.centre(signed.reshape(len(signed), -1)).reshape(signed.shape)
+        return self.design.centre(signed.reshape(len(signed), -1)).reshape(signed.shape)
 
 
 @compiled

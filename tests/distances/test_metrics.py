@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from small_study import built, inputs
 
+from q2_condassoc.distances import symmetric
 from q2_condassoc.distances.choose import distances_of
 from q2_condassoc.distances.metrics import METRICS
 from q2_condassoc.distances.ordination import principal_coordinates
@@ -108,6 +109,32 @@ def test_quadratic_forms(rows):
 def test_ordination(samples):
     distances = literal.distances("braycurtis", TABLE[:samples])
     values, vectors = np.linalg.eigh(literal.gower(distances))
-    axes, explained = principal_coordinates(distances**2)
+    axes, explained = principal_coordinates([Symmetric.of(distances**2)], np.ones(samples, bool))
     assert_allclose(np.abs(axes), np.abs(vectors * np.sqrt(np.abs(values))).T[:-3:-1], atol=1e-6)
     assert_allclose(explained, values[:-3:-1] / values.sum())
+
+
+@pytest.mark.parametrize("samples", [30, 150])
+def test_ordination_of_a_change_to_some_rows_without_some_samples(samples):
+    rng = np.random.default_rng(0)
+    before = literal.distances("braycurtis", TABLE[:samples]) ** 2
+    rows, kept = np.arange(0, samples, 3), np.arange(samples) != 6
+    change = Symmetric(rng.random((len(rows), samples)) * (rows[:, None] > np.r_[:samples]), rows)
+    after = (before + change.full())[kept][:, kept]
+    axes, explained = principal_coordinates([Symmetric.of(before), change], kept)
+    expected = principal_coordinates([Symmetric.of(after)], kept[kept])
+    assert_allclose(axes, expected[0], atol=1e-9)
+    assert_allclose(explained, expected[1])
+
+
+@pytest.mark.parametrize("fewest_to_share", [0, 1000])
+def test_products_and_totals_of_a_symmetric_matrix(fewest_to_share, monkeypatch):
+    monkeypatch.setattr(symmetric, "FEWEST_TO_SHARE", fewest_to_share)
+    rng = np.random.default_rng(0)
+    whole = Symmetric(np.tril(rng.random((300, 300))))
+    for matrix in (whole, Symmetric(rng.random((140, 300)), rng.permutation(300)[:140])):
+        for columns in (rng.random(300), rng.random((300, 3))):
+            assert_allclose(matrix.times(columns), matrix.full() @ columns)
+        assert matrix.total == pytest.approx(matrix.full().sum())
+        assert matrix.largest == matrix.half.max()
+    assert whole.total_of_squares == pytest.approx((whole.full() ** 2).sum())

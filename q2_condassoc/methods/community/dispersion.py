@@ -112,8 +112,7 @@ def _to_centroids(squared: Symmetric, model: Design, design: Design) -> tuple[Ar
     squares[~tells] = squares[tells].mean()
 
     # Each pair of residuals that shares a centroid adds the variance of their inner product.
-    whole = 2 * (np.vdot(squared.half, squared.half) + own @ own)
-    whole = (whole - 2 * np.vdot(products, products) + np.vdot(inner, inner)) / 4
+    whole = (squared.total_of_squares - 2 * np.vdot(products, products) + np.vdot(inner, inner)) / 4
     df = len(basis) - basis.shape[1]
     of_a_pair = max(whole - left @ squares, 0) / max(df * (df - 1), 1)
     shared = ratio(1 - free, free * tells) @ (design.direction**2).mean(axis=1)

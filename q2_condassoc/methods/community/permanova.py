@@ -4,21 +4,21 @@ G is never formed, since v' G v = -v' D v / 2 for any v that sums to zero, with 
 distances.
 """
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from q2_condassoc.distances.symmetric import FLAT, Symmetric
+from q2_condassoc.distances.symmetric import Symmetric
+from q2_condassoc.methods.community.groups import STEPS, STEPS_OF_ERROR, Groups, Permuted, Rounded
 from q2_condassoc.methods.community.responses import NOTHING_LEFT, Responses, f_of, resampled_r2
 from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.model.design import Design
+from q2_condassoc.model.schemes import Scheme
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.smallest_p import combinations
 from q2_condassoc.runtime import Array, ratio
 
 FEWEST_TO_SCREEN = 400  # units, for products in single precision to pay
-ROUGHNESS = 1e-3  # of such a product, in the largest squared distance: far above its error
+ROUGHNESS = 1e-4  # of such a product, in the largest squared distance: far above its error
 
 
 class Permanova(Responses):
@@ -28,23 +28,27 @@ class Permanova(Responses):
         within_blocks, self.traces = np.array([_traces(each, design) for each in self.matrices]).T
         flat = [matrix.is_flat for matrix in self.matrices]
         self.floors = np.where(flat, np.inf, NOTHING_LEFT * within_blocks)
-        if design.n_units >= FEWEST_TO_SCREEN:
-            self._largest = np.array([matrix.half.max() for matrix in self.matrices])
-            self.margins = ROUGHNESS * self._largest / np.maximum(self.traces, FLAT)
+        self._largest = np.array([matrix.largest for matrix in self.matrices])
+        self._rounded, self._single = list[Rounded](), list[Symmetric]()
 
-    @cached_property
-    def _single_precision(self) -> list[Symmetric]:
-        """Each is scaled to a largest entry of 1, so that no unit of distance overflows."""
-        scales = ratio(np.ones(len(self.matrices)), self._largest)
-        halves = (np.empty(matrix.half.shape, np.float32) for matrix in self.matrices)
-        return [
-            Symmetric(np.multiply(matrix.half, scale, out=half, casting="same_kind"))
-            for matrix, scale, half in zip(self.matrices, scales, halves, strict=True)
-        ]
+    def screen(self, scheme: Scheme, groups: Groups | None) -> Array:
+        columns, error = len(scheme.owners), 0.0
+        if groups:
+            self._rounded = [Rounded(matrix) for matrix in self.matrices]
+            error = STEPS_OF_ERROR * np.sqrt(columns) / STEPS
+        elif self.design.n_units >= FEWEST_TO_SCREEN:
+            self._single = [_single_precision(matrix) for matrix in self.matrices]
+            error = ROUGHNESS * columns
+        return ratio(error * self._largest, self.traces * (self.traces > self.floors))
+
+    def between(self, groups: Permuted) -> Array:
+        return np.array([matrix.between(groups) for matrix in self._rounded])
 
     def rough_squares(self, vectors: Array) -> Array:
+        if not self._single:
+            return self.squares(vectors)
         single = vectors.astype(np.float32)
-        forms = np.array([matrix.forms(single) for matrix in self._single_precision])
+        forms = np.array([matrix.forms(single) for matrix in self._single])
         return forms * self._largest[:, None, None] / -2
 
     def squares(self, vectors: Array) -> Array:
@@ -63,7 +67,7 @@ class Permanova(Responses):
 
     def of_total(self, r2: Array) -> Array:
         """From each matrix's R^2, to the outcome's share of all of its sum of squares."""
-        totals = np.array([matrix.half.sum() for matrix in self.matrices]) / self.design.n_units
+        totals = np.array([matrix.total for matrix in self.matrices]) / 2 / self.design.n_units
         return ratio(r2 * self.traces, totals)
 
 
@@ -74,5 +78,13 @@ def permanova(squared: dict[str, Symmetric], study: Study, permutations: int) ->
 
 def _traces(squared: Symmetric, design: Design) -> tuple[float, float]:
     """The sum of squares within blocks, and what the covariates leave of it: tr E."""
-    within = squared.sandwich(design.block_sums).diagonal() @ (0.5 / design.block_sizes)
-    return within, within + squared.forms(design.basis).sum() / 2
+    sizes = design.block_sizes
+    sums = squared.sandwich(design.block_sums).diagonal() if len(sizes) > 1 else squared.total
+    within = (sums / sizes).sum() / 2
+    return within, within + (squared.forms(design.basis).sum() / 2 if design.basis.size else 0)
+
+
+def _single_precision(squared: Symmetric) -> Symmetric:
+    """Scaled to a largest entry of 1, so that no unit of distance overflows."""
+    half = np.empty(squared.half.shape, np.float32)
+    return Symmetric(np.divide(squared.half, squared.largest or 1, out=half, casting="same_kind"))

@@ -6,15 +6,17 @@ sample, G is y y'.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
+from q2_condassoc.methods.community.groups import Groups, Permuted
 from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.model.schemes import Scheme
-from q2_condassoc.resampling.schemes import over_resamples
-from q2_condassoc.runtime import Array, ratio
+from q2_condassoc.resampling.schemes import FEWEST_PER_PIECE, over_resamples
+from q2_condassoc.resampling.smallest_p import exceedances
+from q2_condassoc.runtime import Array, parallel_map, ratio, spans
 
 NOTHING_LEFT = 1e-11  # as a share of the sum of squares within blocks
 
@@ -22,15 +24,21 @@ NOTHING_LEFT = 1e-11  # as a share of the sum of squares within blocks
 class Responses(ABC):
     traces: Array  # tr E of each
     floors: Array  # a smaller sum of squares is rounding error
-    margins: Array | None = None  # for each column of W
 
     @abstractmethod
     def squares(self, vectors: Array) -> Array:
         """Responses by columns by resamples: v' G v, for vectors that sum to zero."""
 
+    def screen(self, scheme: Scheme, groups: Groups | None) -> Array:
+        """Get ready for rough sums of squares. For each response: how far off R^2 can be."""
+        return np.zeros(len(self.traces))
+
     def rough_squares(self, vectors: Array) -> Array:
-        """The same, or quicker and so nearly the same that R^2 is within `margins` of the truth."""
         return self.squares(vectors)
+
+    @abstractmethod
+    def between(self, groups: Permuted) -> Array:
+        """Responses by permutations: the sum of squares between groups, which may be rough."""
 
     def r2(self, explained: Array) -> Array:
         """From sums of squares, by the covariates and then by each residual, to the latter's."""
@@ -49,42 +57,71 @@ class Measures(Responses):
     def squares(self, vectors: Array) -> Array:
         return np.tensordot(self._left, vectors, 1) ** 2
 
+    def between(self, groups: Permuted) -> Array:
+        return np.array([groups.sums(each) ** 2 @ (1 / groups.sizes) for each in self._left])
+
 
 def resampled_r2(
     responses: Sequence[Responses], schemes: Sequence[Scheme], permutations: int
 ) -> list[Array]:
     """For each entry: schemes by its responses by residuals by resamples.
 
-    A resample's R^2 may be rough, unless it lies so near the data's that the order is in doubt.
+    A resample's R^2 may be rough, unless a p-value could turn on its exact value.
     """
+    groups = Groups.of(schemes)
+    margins = [each.screen(schemes[0], groups) for each in responses]
 
-    def exact(each: Responses, scheme: Scheme, vectors: Array) -> Array:
-        return each.r2(scheme.owned @ each.squares(vectors))
+    def rough(scheme: Scheme, numbers: slice) -> Array:
+        if groups:
+            permuted = Permuted(groups, numbers)
+            between = (each.between(permuted)[:, None] for each in responses)
+            explained = [np.hstack([np.zeros_like(each), each]) for each in between]
+        else:
+            vectors = scheme.projected(numbers)
+            explained = [scheme.owned @ each.rough_squares(vectors) for each in responses]
+        return np.concatenate([each.r2(by) for each, by in zip(responses, explained, strict=True)])
 
-    @cache
-    def observed(each: Responses) -> Array:
-        return exact(each, schemes[0], schemes[0].projected(slice(0, 1)))
-
-    def screened(each: Responses, scheme: Scheme, vectors: Array) -> Array:
-        if each.margins is None:
-            return exact(each, scheme, vectors)
-        values = each.r2(scheme.owned @ each.rough_squares(vectors))
-        margins = each.margins[:, None, None] * len(scheme.owners)
-        in_doubt = (np.abs(values - observed(each)) <= margins).any(axis=(0, 1))
-        if in_doubt.any():
-            values[..., in_doubt] = exact(each, scheme, vectors[..., in_doubt])
-        return values
-
-    def r2(scheme: Scheme, numbers: slice) -> Array:
-        vectors = scheme.projected(numbers)
-        return np.concatenate([screened(each, scheme, vectors) for each in responses])
-
+    units, columns = schemes[0].columns.shape
     values = over_resamples(
-        lambda numbers: np.array([r2(scheme, numbers) for scheme in schemes]),
+        lambda numbers: np.array([rough(scheme, numbers) for scheme in schemes]),
         permutations,
-        schemes[0].columns.shape,
+        (units, 1 if groups else columns),
     )
-    return np.split(values, np.cumsum([len(each.traces) for each in responses])[:-1], axis=1)
+    found = np.split(values, np.cumsum([len(each.traces) for each in responses])[:-1], axis=1)
+    for each, margin, r2 in zip(responses, margins, found, strict=True):
+        if margin.any():
+            for scheme, own in zip(schemes, r2, strict=True):
+                settle(own, margin, partial(_exact_r2, each, scheme), columns)
+    return found
+
+
+def settle(r2: Array, margins: Array, exact: Callable[[Array], Array], columns: int) -> None:
+    """Make R^2 exact wherever a p-value could turn on it, in responses by residuals by resamples.
+
+    That is near the data's R^2. For the smallest p-value among several statistics, it is also near
+    each one's value at the best rank that the data reach in any.
+    """
+    is_exact, margins = np.zeros(r2.shape[-1], dtype=bool), margins[:, None, None]
+
+    def redo(wanted: Array) -> None:
+        numbers = np.flatnonzero(wanted & ~is_exact)
+        pieces = [numbers[each] for each in spans(0, len(numbers), FEWEST_PER_PIECE / columns)]
+        for piece, values in zip(pieces, parallel_map(exact, pieces), strict=True):
+            r2[..., piece], is_exact[piece] = values, True
+
+    def near(values: Array, margins: Array) -> Array:
+        return (np.abs(r2 - values) < margins).any(axis=(0, 1))
+
+    redo(np.arange(len(is_exact)) == 0)
+    redo(near(r2[..., :1], margins))
+    best = int(exceedances(r2.reshape(-1, 1, len(is_exact)), [np.ones(1, dtype=bool)]).min()) + 1
+    if r2[..., 0].size > 1 and best < len(is_exact):
+        redo(near(-np.partition(-r2, best)[..., best, None], 2 * margins))
+
+
+def _exact_r2(responses: Responses, scheme: Scheme, numbers: Array) -> Array:
+    vectors = np.dstack([scheme.projected(slice(k, k + 1)) for k in numbers.tolist()])
+    return responses.r2(scheme.owned @ responses.squares(vectors))
 
 
 def f_of(r2: Array, columns: Array | int, design: Design) -> Array:

@@ -1,0 +1,208 @@
+"""Permutations of plain groups, whose sums of squares need only sums within each group.
+
+That holds without covariates, strata or clusters. A group's sum of squared distances adds up its
+members' rows, so a permutation takes each row once, however many groups there are. The largest
+group's sums follow from the totals, and its rows are never read.
+
+For this the distances are rounded to 13 bits, up or down at random. The rounding errors are then
+independent whatever the data, so by Hoeffding's inequality they move a sum of squares with d
+degrees of freedom by over `STEPS_OF_ERROR` * sqrt(d) steps with a chance below 1e-10.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from q2_condassoc.distances.symmetric import Symmetric
+from q2_condassoc.model.schemes import FreedmanLane, Scheme
+from q2_condassoc.runtime import Array, compiled, parallel_map
+
+FEWEST_UNITS = 150  # for this to be quicker than matrix products
+STEPS = 2**13 - 1  # so that 16 bits hold the sum of eight distances
+STEPS_OF_ERROR = 2.5
+BAND, STRIP = 1024, 256  # the rows and columns of a tile, which stays in the processor's cache
+WORDS = STRIP // 2  # a word of 32 bits holds a column of each half of the strip
+CACHE_LINE = 64
+
+
+class Groups:
+    """`labels` number the groups from the largest down."""
+
+    def __init__(self, scheme: FreedmanLane) -> None:
+        groups = scheme.design.outcome_groups
+        by_size = np.argsort(-np.bincount(groups), kind="stable")
+        self.labels = np.argsort(by_size)[groups].astype(np.uint16)
+        self.sizes, self.scheme = np.bincount(self.labels), scheme
+
+    @classmethod
+    def of(cls, schemes: Sequence[Scheme]) -> "Groups | None":
+        """If that is all that these schemes do."""
+        scheme, *others = schemes
+        if others or type(scheme) is not FreedmanLane:
+            return None
+        design = scheme.design
+        is_plain = len(design.block_sizes) == 1 and not (design.basis.size or design.averaged)
+        applies = is_plain and design.n_units >= FEWEST_UNITS and len(design.outcomes) == 1
+        return cls(scheme) if applies and design.has_groups else None
+
+
+class Permuted:
+    """The groups in some of the permutations.
+
+    `members` has a list for each band of rows, permutation and group but the largest. It starts at
+    that group's entry in `starts`, runs from the last row back, and ends with eight empty rows.
+    """
+
+    def __init__(self, groups: Groups, numbers: slice) -> None:
+        orders, self.sizes = groups.scheme.permutations.orders(numbers), groups.sizes
+        (count, n), room = orders.shape, np.minimum(self.sizes, BAND) + 8
+        self.starts = (np.cumsum(room) - room).astype(np.uint32)
+        self.labels = np.zeros((count, _covering(n, STRIP) * STRIP), np.uint16)
+        self.members = np.empty((_covering(n, BAND), count, room.sum()), np.uint16)
+        self.stops = np.empty((len(self.members), count, len(room)), np.uint32)
+        _sort(groups.labels, orders, self.starts, self.labels, self.members, self.stops)
+
+    def sums(self, values: Array) -> Array:
+        """Permutations by groups: the sums of a number that each unit has."""
+        sums = np.zeros(self.stops.shape[1:])
+        _add_values(values, self.starts, self.members, self.stops, sums)
+        sums[:, 0] = values.sum() - sums.sum(axis=1)
+        return sums
+
+
+class Rounded:
+    """Squared distances in steps: for each band of the lower triangle, strips by rows by words."""
+
+    def __init__(self, squared: Symmetric) -> None:
+        n, self.step = len(squared.half), squared.largest / STEPS or 1.0
+
+        def of_band(start: int) -> tuple[Array, Array]:
+            rows = squared.half[start : start + BAND]
+            tiles = _aligned_zeros(_covering(start + len(rows), STRIP), len(rows) + 1, WORDS)
+            sums = np.zeros(n)
+            _round(rows, start, 1 / self.step, tiles, sums)
+            return tiles, sums
+
+        tiles, sums = zip(*parallel_map(of_band, range(0, n, BAND)[::-1]), strict=True)
+        self._bands, self._row_sums = tiles[::-1], np.sum(sums, axis=0)
+
+    def between(self, groups: Permuted) -> Array:
+        """For each permutation: the sum of squares between the groups."""
+        within, work = np.zeros(groups.stops.shape[1:]), _aligned_zeros(STRIP)
+        for band, tiles in enumerate(self._bands):
+            lists = groups.starts, groups.members[band], groups.stops[band]
+            _add_pairs(tiles, band * BAND, groups.labels, *lists, within, work)
+        total = self._row_sums.sum() / 2
+        within[:, 0] += groups.sums(self._row_sums)[:, 0] - total
+        return self.step * (total / len(self._row_sums) - within @ (1 / groups.sizes))
+
+
+def _covering(n: int, size: int) -> int:
+    return -(-n // size)
+
+
+def _aligned_zeros(*shape: int) -> Array:
+    """Words that start a cache line. A load that straddles two lines takes twice as long."""
+    size = 4 * math.prod(shape)
+    spare = np.zeros(size + CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % CACHE_LINE :][:size].view(np.uint32).reshape(shape)
+
+
+@compiled
+def _round(rows: Array, start: int, scale: float, tiles: Array, sums: Array) -> None:
+    steps = np.zeros(len(tiles) * STRIP, np.uint32)
+    for row in range(len(rows)):
+        unit, own, total = start + row, rows[row], np.int64(0)
+        for column in range(unit + 1):
+            value = np.int32(own[column] * scale + _uniform(unit * len(own) + column))
+            value = min(value, np.int32(STEPS))
+            steps[column] = value
+            sums[column] += value
+            total += value
+        sums[unit] += total
+        for strip in range(unit // STRIP + 1):
+            words, columns = tiles[strip, row], steps[strip * STRIP :]
+            for word in range(WORDS):
+                words[word] = columns[word] | columns[WORDS + word] << 16
+
+
+@compiled
+def _uniform(place: int) -> float:
+    """A number between 0 and 1 that looks random: MurmurHash3's last step."""
+    bits = np.uint32(place)
+    bits = np.uint32((bits ^ bits >> 16) * 0x85EBCA6B)
+    bits = np.uint32((bits ^ bits >> 13) * 0xC2B2AE35)
+    return np.float64(np.uint32(bits ^ bits >> 16)) / 2**32
+
+
+@compiled
+def _sort(
+    groups: Array, orders: Array, starts: Array, labels: Array, members: Array, stops: Array
+) -> None:
+    n = orders.shape[1]
+    for number in range(len(orders)):
+        for band in range(len(members)):
+            own, ends, first = members[band, number], stops[band, number], band * BAND
+            order, label = orders[number, first:], labels[number, first:]
+            for group in range(len(starts)):
+                ends[group] = starts[group]
+            size = min(BAND, n - first)
+            for back in range(size):
+                row = np.uint64(size - 1 - back)
+                label[row] = which = groups[order[row]]
+                own[ends[which]] = row
+                ends[which] += np.uint32(1)
+            for group in range(len(starts)):
+                for spare in range(8):
+                    own[ends[group] + spare] = size
+
+
+@compiled
+def _add_values(values: Array, starts: Array, members: Array, stops: Array, sums: Array) -> None:
+    for band in range(len(members)):
+        of_band = values[band * BAND :]
+        for number in range(len(sums)):
+            own = members[band, number]
+            for group in range(1, len(starts)):
+                total = 0.0
+                for at in range(np.uint64(starts[group]), np.uint64(stops[band, number, group])):
+                    total += of_band[own[at]]
+                sums[number, group] += total
+
+
+@compiled
+def _add_pairs(
+    tiles: Array,
+    start: int,
+    labels: Array,
+    starts: Array,
+    members: Array,
+    stops: Array,
+    within: Array,
+    sums: Array,
+) -> None:
+    """Add each pair to its group. In place of the largest group stand all the others together."""
+    for strip in range(len(tiles)):
+        tile, first = tiles[strip], strip * STRIP
+        for number in range(len(labels)):
+            own, label = members[number], labels[number, first:]
+            for group in range(1, len(starts)):
+                for column in range(STRIP):
+                    sums[column] = 0
+                for at in range(np.int64(starts[group]), np.int64(stops[number, group]), 8):
+                    a, b, c, d = own[at], own[at + 1], own[at + 2], own[at + 3]
+                    e, f, g, h = own[at + 4], own[at + 5], own[at + 6], own[at + 7]
+                    if start + a < first:  # above the diagonal
+                        break
+                    for word in range(WORDS):
+                        both = tile[a, word] + tile[b, word] + tile[c, word] + tile[d, word]
+                        both += tile[e, word] + tile[f, word] + tile[g, word] + tile[h, word]
+                        sums[word] += np.uint32(both) & 0xFFFF
+                        sums[WORDS + word] += np.uint32(both) >> 16
+                alike = others = np.uint32(0)
+                for column in range(STRIP):
+                    alike = np.uint32(alike + sums[column] * (label[column] == np.uint16(group)))
+                    others = np.uint32(others + sums[column] * (label[column] != 0))
+                within[number, group] += alike
+                within[number, 0] += others
