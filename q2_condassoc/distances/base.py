@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,15 @@ class LeftOut(NamedTuple):
 class Distances(ABC):
     """One metric on one table. `features` is always a boolean mask of the taxon's features."""
 
-    whole: Symmetric
     table: Table
+
+    @cached_property
+    def whole(self) -> Symmetric:
+        return self.of_rest(np.zeros(len(self.table.features), dtype=bool), None)
+
+    def of_rest(self, features: Array, rows: Array | None) -> Symmetric:
+        """Without the taxon, for the pairs that involve the sorted `rows` (None for all)."""
+        raise NotImplementedError
 
     @abstractmethod
     def without(self, features: Array) -> LeftOut: ...

@@ -21,7 +21,9 @@ class Branchwise(Distances):
     def __init__(self, metric: Metric, table: Table, tree: Tree) -> None:
         self.table, self._metric, self._tree = table, metric, tree
         self._subtrees = Subtrees(table.values, tree)
-        self.whole = self._of_features(tree.has_feature, None, None)
+
+    def of_rest(self, features: Array, rows: Array | None) -> Symmetric:
+        return self._of_features(self._tree.has_feature & ~features, rows, None)
 
     def without(self, features: Array) -> LeftOut:
         rows = None if self._metric.centred else self._carriers(features)

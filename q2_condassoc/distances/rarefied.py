@@ -55,7 +55,10 @@ def missed_by_entry(counts: sparse.csr_array, libraries: Array, depth: float) ->
 class RarefiedJaccard(Distances):
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.whole = _squared(table, table.depths.min(), None, None)
+
+    def of_rest(self, features: Array, rows: Array | None) -> Symmetric:
+        rest = self.table.emptied_of(features)
+        return _squared(rest, rest.depths[rest.depths > 0].min(), rows, None)
 
     def without(self, features: Array) -> LeftOut:
         """Both distances use the smallest library that is left after the removal."""
