@@ -1,4 +1,4 @@
-"""A quick, seeded version of the sham studies in docs/terms.md, and two that need no real table."""
+"""A quick, seeded version of the sham studies in validation/terms, and two that need no table."""
 
 from functools import partial
 

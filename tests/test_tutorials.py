@@ -1,4 +1,4 @@
-"""The tutorials' commands run as written, and find what the text says."""
+"""The manual's commands run as written, and find what the text says."""
 
 import os
 import re
@@ -15,9 +15,16 @@ from q2_condassoc.simulate import simulate
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def follow(tutorial, folder):
+def page(name):
+    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+
+
+STUDY, _, SHOTGUN = page("tutorial").partition("## A MetaPhlAn table")
+RESPONSE, _, SURVIVAL = STUDY.partition("\n## Survival\n")
+
+
+def follow(text, folder):
     """Run its shell blocks as one session and then its Python blocks. Gives what they printed."""
-    text = (DOCS / f"tutorial-{tutorial}.md").read_text(encoding="utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     printed = ""
     for language, command in {"sh": ["bash", "-e"], "python": [sys.executable]}.items():
@@ -42,7 +49,7 @@ def community_p(path):
 
 
 def test_the_shotgun_tutorial(tmp_path):
-    follow("shotgun", tmp_path)
+    follow(SHOTGUN, tmp_path)
     study = tmp_path / "shotgun"
     ldm, conditional = (
         genera(study / "response" / f"{t}_results.qza") for t in ("ldm", "conditional")
@@ -58,13 +65,13 @@ def test_the_shotgun_tutorial(tmp_path):
     assert used.equals((simulate().metadata["centre"] != "north").rename_axis("id"))
 
 
-def test_both_tutorials(tmp_path):
+def test_response_and_then_survival(tmp_path):
     """One test, since the second goes on in the first one's folder."""
     planted = {"helpful": "g__Zonitella", "harmful": "g__Celasella", "passenger": "g__Divisella"}
     assert simulate().planted == planted
     study = tmp_path / "study"
 
-    follow("response", tmp_path)
+    follow(RESPONSE, tmp_path)
     cat, ldm, conditional = (
         genera(study / "response" / f"{test}_results.qza") for test in ("cat", "ldm", "conditional")
     )
@@ -75,7 +82,7 @@ def test_both_tutorials(tmp_path):
     assert "Zonitella" in (study / "response" / "report" / "index.html").read_text("utf-8")
     assert Result.load(study / "together").taxa["ci_low"].item() > 0
 
-    printed = follow("survival", study)
+    printed = follow(SURVIVAL, study)
     hazard_ratio = genera(study / "ldm.qza")["hazard_ratio"]
     assert community_p(study / "ldm.qza") == pytest.approx(0.03, abs=0.01)
     assert community_p(study / "mirkat.qza") == pytest.approx(0.06, abs=0.01)
@@ -88,3 +95,11 @@ def test_both_tutorials(tmp_path):
     updated = genera(study / "updated.qza").query("detected")["hazard_ratio"]
     assert set(updated.index) == {"Celasella", "Babanella"}
     assert updated["Celasella"] == pytest.approx(1.7, abs=0.05)
+
+    follow(page("report"), study)
+    assert (study / "report.qzv").is_file()
+
+
+def test_the_python_of_the_reference(tmp_path):
+    assert "Celasella" in follow(page("reference"), tmp_path)
+    assert (tmp_path / "report.html").is_file()

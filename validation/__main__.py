@@ -36,16 +36,16 @@ def sections(runner: Runner, frequencies: Frequencies) -> dict[str, Section]:
     return {
         "shams": Section(partial(shams.error_rates, runner), shams.STUDIES),
         "shams-power": Section(partial(shams.power, runner), shams.STUDIES),
-        "planted": Section(partial(effects.planted, runner), tuple(SAMPLES), effects.PAGE),
-        "compositional": Section(partial(effects.shams, runner), effects.STUDIES, effects.PAGE),
-        "heterogeneity": Section(partial(effects.strata, runner), effects.STUDIES, effects.PAGE),
-        "effects": Section(effects.real_studies, ("vaginosis", "colorectal"), effects.PAGE),
+        "planted": Section(partial(effects.planted, runner), tuple(SAMPLES)),
+        "compositional": Section(partial(effects.shams, runner), effects.STUDIES),
+        "heterogeneity": Section(partial(effects.strata, runner), effects.STUDIES),
+        "effects": Section(effects.real_studies, ("vaginosis", "colorectal")),
         "type-one": Section(partial(type_one.run, runner, frequencies)),
         "power": Section(partial(power.run, runner, frequencies)),
         "per-taxon": Section(partial(per_taxon.run, runner, frequencies)),
         "survival": Section(partial(survival.run, runner), (survival_shams.STUDY,)),
         **{
-            f"terms-{name}": Section(partial(terms.run, name, runner), terms.STUDIES, "terms.md")
+            f"terms-{name}": Section(partial(terms.run, name, runner), terms.STUDIES)
             for name in terms.EXPERIMENTS
         },
         "cat": Section(partial(spike_in.run, runner), (spike_in.STUDY,)),

@@ -60,7 +60,7 @@ class Term:
     @property
     def contrast_in_words(self) -> str:
         if self.levels:
-            return f"{self.levels[-1]} less {self.levels[0]}"
+            return f"{self.levels[-1]} minus {self.levels[0]}"
         return f"change per standard deviation of {self.name}"
 
     @property

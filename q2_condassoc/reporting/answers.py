@@ -8,9 +8,9 @@ from q2_condassoc.errors import counted, series
 from q2_condassoc.reporting.analyses import Entry
 from q2_condassoc.reporting.community import caution
 from q2_condassoc.reporting.directions import Directions
-from q2_condassoc.reporting.words import SIGNIFICANT, p_value, with_aside
+from q2_condassoc.reporting.words import SIGNIFICANT, with_aside
 from q2_condassoc.results import Result
-from q2_condassoc.results.wording import number, percent
+from q2_condassoc.results.wording import number, p_value, percent
 
 MOST_NAMED = 3
 MOST_CONSIDERED = 50

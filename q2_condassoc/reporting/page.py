@@ -18,7 +18,7 @@ from q2_condassoc.reporting import (
 from q2_condassoc.reporting.analyses import arrange
 from q2_condassoc.reporting.payload import pack
 from q2_condassoc.results import Result
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 STYLES = ("page", "summary", "panels", "tables", "print")  # later ones overrule earlier ones
 
@@ -43,7 +43,7 @@ def render(results: list[Result]) -> str:
         words,
     )
     templates.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
-    templates.globals.update(counted=counted, number=number)
+    templates.globals.update(counted=counted, number=number, p_value=p_value)
     analyses = arrange(results)
     styles = [(scripts.ASSETS / "styles" / f"{name}.css").read_text("utf-8") for name in STYLES]
     return templates.get_template("page.html").render(

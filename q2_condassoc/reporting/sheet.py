@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from q2_condassoc.reporting.words import p_value
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 BLANK = "\N{EN DASH}"
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from q2_condassoc.reporting.analyses import Analysis, Entry
 from q2_condassoc.reporting.sheet import Sheet, interval
-from q2_condassoc.reporting.words import SIGNIFICANT, p_value, with_aside
+from q2_condassoc.reporting.words import SIGNIFICANT, with_aside
 from q2_condassoc.results import Result
+from q2_condassoc.results.wording import p_value
 
 
 class Hazards(NamedTuple):

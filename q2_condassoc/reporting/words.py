@@ -1,11 +1,9 @@
-"""How the page's own sentences write p-values, parameters and messages."""
+"""How the page's own sentences write names, parameters and messages."""
 
 import re
 from typing import Any
 
 from markupsafe import Markup, escape
-
-from q2_condassoc.results.wording import number
 
 SIGNIFICANT = 0.05  # for a community test, and for a check of the model
 
@@ -18,11 +16,6 @@ def setting(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "not given"
     return "not given" if value is None else str(value)
-
-
-def p_value(p: float) -> str:
-    """Three decimals, so that 0.104 does not pass for 0.1, or else up to two digits."""
-    return f"{p:.3f}" if p >= 0.01 else re.sub(r"(?<=[1-9])0$", "", number(p, 2))
 
 
 def with_aside(label: str, aside: str) -> str:

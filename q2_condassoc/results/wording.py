@@ -1,6 +1,7 @@
 """Numbers, as the sentences about a result write them."""
 
 import math
+import re
 
 MINUS = "\N{MINUS SIGN}"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -16,6 +17,11 @@ def number(value: float, digits: int = 3) -> str:
     else:
         text = f"{mantissa}\N{MULTIPLICATION SIGN}10{str(int(power)).translate(SUPERSCRIPTS)}"
     return text.replace("-", MINUS)
+
+
+def p_value(p: float) -> str:
+    """Three decimals, so that 0.104 does not pass for 0.1, or else up to two digits."""
+    return f"{p:.3f}" if p >= 0.01 else re.sub(r"(?<=[1-9])0$", "", number(p, 2))
 
 
 def percent(share: float) -> str:

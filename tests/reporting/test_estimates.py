@@ -9,8 +9,7 @@ import pytest
 from pages import text_of
 from playwright.sync_api import expect
 
-from q2_condassoc.reporting.words import p_value
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 GROUPS = ["=1+1", "<img src=x>", "constructor"]
 

@@ -12,8 +12,7 @@ from visits import CASES, CAUSES, DESIGNS, R, run
 
 import q2_condassoc
 from q2_condassoc.model import cox
-from q2_condassoc.reporting.words import p_value
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 ESTIMATE = """async ([spells, cause]) =>
     (await import("report/statistics/incidence.js")).aalenJohansen(spells, cause)"""

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from q2_condassoc.reporting.words import p_value
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 
 def read_tsv(path):

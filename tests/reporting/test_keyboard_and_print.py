@@ -8,8 +8,7 @@ import pytest
 from browsers import Chromium, Firefox
 
 import q2_condassoc
-from q2_condassoc.reporting.words import p_value
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import number, p_value
 
 FOCUS = """
     const e = document.activeElement;

@@ -13,8 +13,8 @@ from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.reporting.labels import Labels
 from q2_condassoc.reporting.page import render
 from q2_condassoc.reporting.references import with_citations
-from q2_condassoc.reporting.words import p_value, with_aside
-from q2_condassoc.results.wording import number
+from q2_condassoc.reporting.words import with_aside
+from q2_condassoc.results.wording import number, p_value
 from q2_condassoc.simulate import simulate
 
 SURVIVAL = {"time": "time", "event": "event"}

@@ -1,4 +1,4 @@
-"""The tables of docs/effects.md."""
+"""The tables on the compositional test, fold changes and heterogeneity."""
 
 from functools import partial
 
@@ -25,7 +25,6 @@ from validation.compositional.planted import (
 from validation.replicates import Runner, generator
 from validation.shams.designs import DESIGNS
 
-PAGE = "effects.md"
 PLANTED_RUNS, SHARE_RUNS, R_LDM_RUNS, SHAM_RUNS, POWER_RUNS = 30, 5, 2, 200, 20
 PERMUTATIONS = 3000
 MOST_FDR_IN_A_CELL, LEAST_COVERAGE = 0.15, 0.9

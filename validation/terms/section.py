@@ -1,4 +1,4 @@
-"""The tables of docs/terms.md."""
+"""The tables on terms, pairs, interactions and shuffles."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

@@ -22,7 +22,7 @@ from q2_condassoc.methods.wording import METRICS
 from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.smallest_p import combinations, p_values
-from q2_condassoc.results.wording import number
+from q2_condassoc.results.wording import p_value
 from q2_condassoc.runtime import Array, ratio
 
 UNITS_PER_STRATUM = 10  # on average, for strata to have centroids: a pair's lies midway
@@ -73,7 +73,7 @@ class Dispersion(Measures):
         facts = [
             f"widest in {max(means[name], key=means[name].__getitem__)}, "
             + f"by {METRICS.get(name, name)}, " * (len(self._names) > 1)
-            + f"p = {number(table['dispersion_p'][name], 2)}"
+            + f"p = {p_value(table['dispersion_p'][name])}"
             for name in names
         ]
         return (

@@ -40,9 +40,10 @@ def terms_table(
             continue
         if own.is_thinned:
             rows[term.name] = _when_thinned(prepared, study, term, own, total)
+            visits = " or the number of visits" * bool(prepared.settings.cluster)
             notes.append(
-                f"Sequencing depth or the number of visits differed with {term.name!r}, so its "
-                "p-value in the table of terms is from data that were thinned to even that out."
+                f"Sequencing depth{visits} differed with {term.name!r}, so its p-value in the "
+                "table of terms is from data that were thinned to even that out."
             )
         else:
             shared.setdefault(_resampled_as(own), {})[term.name] = own

@@ -30,7 +30,8 @@ class IntervalModel(CoxModel):
         if unseen := self.follow_up.unseen_events:
             self.notes.append(
                 f"{counted(unseen, 'event')} came more than {outcome.settings.carry_forward:g} "
-                "after the subject's last sample, so beyond `carry_forward`, and did not count."
+                "units of time after the subject's last sample, so beyond `carry_forward`, and did "
+                "not count."
             )
 
     @cached_property

@@ -124,7 +124,8 @@ class Survival(Outcome):
         settings, design = self.settings, self.follow_up.design
         if design == BASELINE:
             return ""
-        limit = f", and for at most {settings.carry_forward:g}" if settings.carry_forward else ""
+        most = settings.carry_forward
+        limit = f", and for at most {most:g} units of time" if most else ""
         if design == UPDATED:
             return (
                 f"Each sample described its subject ({settings.cluster}) from when it was taken "

@@ -15,7 +15,7 @@ from q2_condassoc.runtime import Array, compiled
 
 # A subject who fails is at risk no longer, so a rare taxon whose carriers fail is seldom drawn,
 # and its plain p-value is too small. This share of the largest failure's part is taken off the
-# data's statistic, like a correction for continuity. docs/survival.md says how it was chosen.
+# data's statistic, like a correction for continuity. docs/methods.md says how it was chosen.
 CORRECTION = 0.25
 
 
