@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
-from q2_condassoc.runtime import progress, thread_count, threads
+from q2_condassoc.runtime import thread_count, threads
 from validation import release
 
 QUICK_SHARE = 100  # a quick run has one replicate in so many
@@ -39,9 +40,10 @@ class Runner:
             replicates = max(replicates // QUICK_SHARE, 3)
         one, numbers = partial(_replicate, name, simulation), range(replicates)
         if (workers := thread_count(self.workers)) == 1 and not self.release:
-            return _frame(progress(map(one, numbers), replicates, name))
-        rows = _pool(workers, self.release).map(one, numbers, chunksize=1 + replicates // 100)
-        return _frame(progress(rows, replicates, name))
+            rows: Iterable[Mapping[Any, float]] = map(one, numbers)
+        else:
+            rows = _pool(workers, self.release).map(one, numbers, chunksize=1 + replicates // 100)
+        return _frame(tqdm(rows, name, replicates, leave=False, disable=None))
 
 
 @cache

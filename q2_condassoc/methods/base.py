@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from q2_condassoc.settings import SHARED, Settings
 
@@ -37,6 +37,21 @@ class Analysis(Protocol):
         """Test one outcome. Any number of studies of the same reads can share `prepared`."""
 
 
+class Size(NamedTuple):
+    """What a test's time depends on, beside its settings."""
+
+    samples: int
+    features: int
+    entries: int  # values above zero in the table
+    taxa: int  # to be tested
+    taxon_entries: int  # the samples that hold a taxon, summed over those taxa
+    columns: int  # of the outcome
+
+    @property
+    def pairs(self) -> float:
+        return self.samples**2 / 2
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
@@ -45,6 +60,9 @@ class Method:
     citations: tuple[str, ...]  # keys of citations.bib, beyond the shared ones
     analysis: Callable[[], Analysis]
     describe: Callable[[Result], Description]  # its effect and its methods text, for the report
+    # Rough seconds on one core for each of its steps, by the names that `begin` and loops give.
+    cost: Callable[[Size, Settings], dict[str, float]]
+    shortcuts: Mapping[str, Any] = field(default_factory=dict)  # values that may shorten a long run
     tests_taxa: bool = True
     meanings: Mapping[str, str] = field(default_factory=dict)  # where they are not the usual ones
     in_analyze: Mapping[str, Any] = field(default_factory=dict)  # defaults that differ there

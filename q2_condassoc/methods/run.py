@@ -14,12 +14,13 @@ from q2_condassoc.methods import plots
 from q2_condassoc.methods.base import Method
 from q2_condassoc.methods.contrasts import add_contrasts
 from q2_condassoc.methods.discoveries import add_discoveries
+from q2_condassoc.methods.forecast import READING, Task, foresee
 from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.methods.taxon_table import ELSEWHERE
 from q2_condassoc.model.related import pairs_of
 from q2_condassoc.model.study import build_study
 from q2_condassoc.results import Part, Result
-from q2_condassoc.runtime import threads
+from q2_condassoc.runtime import begin, job, threads
 from q2_condassoc.settings import Settings
 
 SOFTWARE = version("q2-condassoc")
@@ -28,9 +29,11 @@ WHOLE = Part()
 
 def run_test(method: Method, inputs: Inputs, settings: Settings, part: Part = WHOLE) -> Result:
     """A partition has no q-values until `collate` has joined it to the others."""
-    analysis = method.analysis()
-    with threads(settings.threads):
-        cohort = read_cohort(inputs, settings)
+    task = Task(method, settings, part)
+    with job() as current, threads(settings.threads):
+        begin(READING, task.name)
+        analysis, cohort = method.analysis(), read_cohort(inputs, settings)
+        foresee(current, task, cohort)
         study = build_study(cohort, settings)
         prepared = analysis.prepare(study.cohort, settings)
         pairs = pairs_of(study) if settings.pairwise else []

@@ -4,7 +4,7 @@ A test's action takes its names and defaults from its Python function, so they c
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qiime2 import Artifact, Metadata
 
@@ -14,11 +14,16 @@ from q2_condassoc.errors import InputError
 from q2_condassoc.methods.base import Method
 from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.plugin import notes
+from q2_condassoc.plugin.command_line import one_job
+from q2_condassoc.plugin.formats import run_of
 from q2_condassoc.plugin.framework import pipeline
 from q2_condassoc.plugin.galaxy import names_that_pair
 from q2_condassoc.plugin.signatures import defaults_of, takes
 from q2_condassoc.results import Part, Result
 from q2_condassoc.settings import Settings
+
+if TYPE_CHECKING:
+    from q2_condassoc.data.cohort import Inputs
 
 TO_PYTHON: dict[str, Callable[[Any], Any]] = {
     "groups": lambda column: column.to_series(),
@@ -35,7 +40,9 @@ def _arguments_of(method: Method) -> dict[str, Any]:
 def action_of(method: Method) -> Callable[..., Result]:
     @takes(_arguments_of(method), required=["metadata"])
     def action(**arguments: Any) -> Result:
-        return _announced(getattr(api, method.name)(**_in_python(arguments)))
+        with one_job():
+            result = getattr(api, method.name)(**_in_python(arguments))
+        return _announced(result)
 
     action.__name__ = action.__qualname__ = method.name
     return action
@@ -86,18 +93,33 @@ def analyze(
     compositional: bool = Settings.compositional,
 ) -> tuple[Any, ...]:
     arguments = {name: value for name, value in locals().items() if name != "ctx"}
+    return _analyze(ctx, arguments)
+
+
+def _analyze(ctx: Any, arguments: dict[str, Any]) -> tuple[Any, ...]:
+    from q2_condassoc.methods.forecast import REPORT, Task, pipeline_of
+    from q2_condassoc.runtime import begin, progress
+
     run, join, show = (
         ctx.get_action("condassoc", name) for name in ("run_partition", "collate", "report")
     )
     tasks = []
-    with notes.held_back():  # the tests share most of them, and may run on other machines
-        for method in METHODS.values():  # start them all before waiting for any
-            count = num_partitions if method.tests_taxa else 1
-            shared = arguments | {"test": method.name, "num_partitions": count}
-            tasks.append([part for n in range(count) for part in run(**shared, partition=n + 1)])
-        results = [join(partitions=parts)[0] if len(parts) > 1 else parts[0] for parts in tasks]
-    (page,) = show(results=results)
-    notes.announce([each.view(Result) for each in results])
+    for method in METHODS.values():
+        count = arguments["num_partitions"] if method.tests_taxa else 1
+        _, settings = _of_task(method, arguments | {"where": None})
+        tasks += [Task(method, settings, Part(number, count)) for number in range(count)]
+
+    # The tests share most of their notes, and may run on other machines.
+    with one_job(), pipeline_of(tasks), notes.held_back():
+        parts: dict[str, list[Any]] = {name: [] for name in METHODS}
+        for method, _, (number, count) in tasks:  # start them all before waiting for any
+            own = {"test": method.name, "partition": number + 1, "num_partitions": count}
+            parts[method.name] += run(**arguments | own)
+        results = [join(partitions=its)[0] if its[1:] else its[0] for its in parts.values()]
+        runs = [run_of(each) for each in progress(results, len(results), "results")]
+        begin(REPORT, task=REPORT)
+        (page,) = show(results=results)
+    notes.announce(runs)
     return (*results, page)
 
 
@@ -110,11 +132,18 @@ def run_partition(test: str, partition: int, num_partitions: int, **arguments: A
         raise InputError(f"There is no `partition` {partition} of {num_partitions}.")
     if num_partitions > 1 and not method.tests_taxa:
         raise InputError(f"`{test}` has no taxa to split. Set `num_partitions` to 1.")
+    part = Part(partition - 1, num_partitions)
+    with one_job():
+        result = run_or_skip(method, *_of_task(method, arguments), part)
+    return _announced(result)
+
+
+def _of_task(method: Method, arguments: dict[str, Any]) -> tuple["Inputs", Settings]:
+    """Those of `analyze`'s arguments that a method takes."""
     own = _arguments_of(method)
     arguments = {name: value for name, value in _in_python(arguments).items() if name in own}
     arguments |= {name: arguments.get(name) or usual for name, usual in method.in_analyze.items()}
-    part = Part(partition - 1, num_partitions)
-    return _announced(run_or_skip(method, *api.sort_arguments(arguments), part))
+    return api.sort_arguments(arguments)
 
 
 def collate(partitions: Result) -> Result:
@@ -133,5 +162,5 @@ def _in_python(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _announced(result: Result) -> Result:
-    notes.announce([result])
+    notes.announce([vars(result)])
     return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,11 @@ def to_folder(result: Result) -> CondAssocResultsDirFmt:
 
 def to_result(folder: CondAssocResultsDirFmt) -> Result:
     return Result.load(str(folder))
+
+
+def run_of(artifact: qiime2.Artifact) -> dict[str, Any]:
+    """A stored result's notes and parameters, without reading its tables."""
+    return read_run(Path(str(artifact.view(CondAssocResultsDirFmt)), "run.json"))
 
 
 def to_dataframe(folder: CondAssocResultsDirFmt) -> pd.DataFrame:

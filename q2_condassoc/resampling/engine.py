@@ -107,7 +107,8 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
         numbers = slice(0 if held is None else done + 1, total + 1)
         still_open, kept = np.zeros(len(tests), dtype=bool), []
         chunks = spans(0, len(tests), room)
-        for chunk in progress(chunks, len(chunks), f"{total:,} {noun}"):
+        step = _step(noun, totals, total, resamples, p[tests, -1], certain_below[tests])
+        for chunk in progress(chunks, len(chunks), *step):
             these = tests[chunk]
             values = _extend(
                 statistic, these, None if held is None else held[chunk], numbers, pruned
@@ -123,6 +124,24 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
         held = np.concatenate(kept) if 0 < len(tests) <= room else None
     # An exact number of resamples has nothing to settle.
     return PValues(p, resamples, unsettled[:, -1] & (len(totals) > 1), described)
+
+
+def _step(
+    noun: str, totals: list[int], total: int, resamples: Array, open_p: Array, certain_below: Array
+) -> tuple[str, tuple[float, float]]:
+    """For progress: the first stage is a step, and each later one a span of a second step.
+
+    The p-values of the open tests tell how many resamples they are likely to need.
+    """
+    if total == totals[0]:
+        return noun, (0, 1)
+    so_far = resamples.max(initial=0)
+    never_exceeded, until_certain = open_p <= 1 / (so_far + 1), -np.log1p(-CONFIDENCE)
+    needed = np.where(never_exceeded, until_certain / certain_below, ENOUGH_EXCEEDANCES / open_p)
+    needed = np.clip(needed, total, totals[-1])
+    done = (resamples - totals[0]).sum()
+    whole = max(done + (needed - so_far).sum(), 1)
+    return f"more {noun}", (done / whole, (done + len(open_p) * (total - so_far)) / whole)
 
 
 def _extend(

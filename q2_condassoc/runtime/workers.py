@@ -11,13 +11,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from q2_condassoc.runtime.meters import progress, run_started
+from q2_condassoc.runtime.jobs import progress
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -53,12 +52,11 @@ def thread_count(requested: int) -> int:
 @contextmanager
 def threads(requested: int) -> Iterator[None]:
     """Let `parallel_map` use this many threads. On an error or Ctrl-C they drop their work."""
-    crew, outer, started, ending = _Crew(), _current.crew, monotonic(), threading.Lock()
+    crew, outer, ending = _Crew(), _current.crew, threading.Lock()
     np.empty(2**21)  # once glibc has freed a large block it reuses smaller ones without page faults
 
     def join_crew() -> None:
         _current.crew = _Crew(cancelled=crew.cancelled)
-        run_started.set(started)
         # MKL and OpenMP keep a limit for each thread. Other libraries keep one for the process,
         # which a thread that starts late must not set again after the run has restored it.
         with ending:
@@ -68,12 +66,11 @@ def threads(requested: int) -> Iterator[None]:
     if thread_count(requested) > 1:
         crew.pool = ThreadPoolExecutor(thread_count(requested), initializer=join_crew)
     with _native_libraries().limit(limits=1, user_api="blas"):
-        _current.crew, clock = crew, run_started.set(started)
+        _current.crew = crew
         try:
             yield
         finally:
             _current.crew = outer
-            run_started.reset(clock)
             with ending:
                 crew.cancelled.set()
             if crew.pool:
@@ -83,7 +80,10 @@ def threads(requested: int) -> Iterator[None]:
 def parallel_map(
     function: Callable[[Item], Value], items: Sequence[Item], label: str | None = None
 ) -> list[Value]:
-    """Map over the threads, in order. Called from one of those threads, it is a plain loop."""
+    """Map over the threads, in order. Called from one of those threads, it is a plain loop.
+
+    With a `label`, the loop is a step of the job's progress.
+    """
     crew = _current.crew
 
     def unless_cancelled(item: Item) -> Value:

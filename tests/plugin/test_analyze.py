@@ -1,5 +1,6 @@
 """The pipeline: whole, in partitions and on Parsl's workers."""
 
+import io
 import os
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ from same import assert_same
 
 import q2_condassoc
 from q2_condassoc import InputError, Result
+from q2_condassoc.runtime import job
 
 PARSL_CONFIG = Path(__file__).parents[2] / "scripts" / "parsl.toml"
 DESIGN = {"time": "time", "event": "event", "covariates": ["age"], "ranks": ["family"]}
@@ -121,3 +123,14 @@ def test_updated_samples_in_partitions_skip_only_the_conditional_test(actions):
         theirs = visits.run("gaps", getattr(q2_condassoc, test))
         assert_same(replace(ours, parameters=theirs.parameters), theirs)  # `ranks` differs
     assert "no valid form" in conditional.skipped
+
+
+def test_the_tests_and_the_report_are_one_job(actions, artifacts):
+    with job(io.StringIO()) as current:
+        actions["analyze"](**artifacts, **DESIGN, **COUNTS, num_partitions=2)
+    planned, taken = (
+        list(dict.fromkeys(step.task for step in steps))
+        for steps in (current.forecast.plan(), current.steps[1:])
+    )
+    assert planned == taken
+    assert (taken[:2], taken[-1], len(taken)) == (["cat 1/2", "cat 2/2"], "report", 8)

@@ -1,5 +1,8 @@
 """What only shows through `qiime`: messages, progress and Ctrl-C."""
 
+import os
+import pty
+import select
 import signal
 import subprocess
 import sys
@@ -19,12 +22,12 @@ def start(artifacts, tmp_path):
     files = "--i-table table.qza --m-metadata-file metadata.tsv --o-results out/results.qza"
     started = []
 
-    def start(words):
+    def start(words, stderr=subprocess.STDOUT):
         process = subprocess.Popen(
             [QIIME, "condassoc", *words.split(), *files.split()],
             cwd=tmp_path,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=stderr,
             text=True,
             # A job in a shell's background ignores Ctrl-C, and so would its children.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -60,3 +63,17 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c(start, tmp_path):
     assert "Aborted!" in process.communicate()[0]
     assert process.returncode == 1
     assert not any((tmp_path / "out").iterdir())
+
+
+def test_a_terminal_gets_the_bar_without_verbose(start):
+    screen, terminal = pty.openpty()
+    process = start("ldm --p-outcome response --p-permutations 10000000", stderr=terminal)
+    os.close(terminal)  # so that reading fails once the command has ended
+    shown = b""
+    while b" left (ldm: " not in shown:
+        assert select.select([screen], [], [], 120)[0], shown
+        shown += os.read(screen, 1000)
+    os.close(screen)
+    assert b"% |" in shown
+    process.kill()
+    assert process.stdout.read() == ""

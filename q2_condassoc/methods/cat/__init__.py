@@ -1,6 +1,7 @@
 """CAT: which taxa carry the community's association?"""
 
 from q2_condassoc.methods.base import Analysis, Method
+from q2_condassoc.methods.cat.cost import SHORTCUTS, cost
 from q2_condassoc.methods.cat.description import describe
 
 
@@ -20,4 +21,6 @@ CAT = Method(
     ),
     analysis=_analysis,
     describe=describe,
+    cost=cost,
+    shortcuts=SHORTCUTS,
 )

@@ -1,6 +1,7 @@
 """PERMANOVA, MiRKAT and OMiSA: is the community associated with the outcome?"""
 
 from q2_condassoc.methods.base import Analysis, Method
+from q2_condassoc.methods.community.cost import SHORTCUTS, cost
 from q2_condassoc.methods.community.description import describe
 
 
@@ -25,6 +26,8 @@ COMMUNITY = Method(
     ),
     analysis=_analysis,
     describe=describe,
+    cost=cost,
+    shortcuts=SHORTCUTS,
     tests_taxa=False,
     meanings={
         "permutations": "The number of permutations. The default is 10,000.",

@@ -1,6 +1,7 @@
 """The conditional test: which taxa tell us something that the rest do not?"""
 
 from q2_condassoc.methods.base import Analysis, Method
+from q2_condassoc.methods.conditional.cost import SHORTCUTS, cost
 from q2_condassoc.methods.conditional.description import describe
 
 
@@ -17,4 +18,6 @@ CONDITIONAL = Method(
     citations=(),
     analysis=_analysis,
     describe=describe,
+    cost=cost,
+    shortcuts=SHORTCUTS,
 )

@@ -1,6 +1,7 @@
 """The linear decomposition model: which taxa are associated with the outcome?"""
 
 from q2_condassoc.methods.base import Analysis, Method
+from q2_condassoc.methods.ldm.cost import SHORTCUTS, cost
 from q2_condassoc.methods.ldm.description import describe
 from q2_condassoc.settings import RANKS, TOO_RARE
 
@@ -30,6 +31,8 @@ LDM = Method(
     ),
     analysis=_analysis,
     describe=describe,
+    cost=cost,
+    shortcuts=SHORTCUTS,
     meanings={
         "ranks": RANKS + "The default is 'feature', or any rank where `taxa` are named.",
         "min_prevalence": TOO_RARE + ", unless named in `taxa`.",
