@@ -4,7 +4,7 @@ A column comes out as a Series of floats or of text, with NaN where a value is m
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -13,10 +13,11 @@ import pandas as pd
 
 from q2_condassoc.data import measurements
 from q2_condassoc.data.dates import are_dates, days_since_first
-from q2_condassoc.data.ids import NUMBER, as_text, by_text_id, clean, fold, spellings
+from q2_condassoc.data.ids import NUMBER, as_text, by_text_id, clean, fold, rows_of, spellings
 from q2_condassoc.data.measurements import finite, not_numbers
 from q2_condassoc.data.qiime_metadata import QiimeMetadata
 from q2_condassoc.errors import InputError, listed, suggestions
+from q2_condassoc.runtime import Array
 from q2_condassoc.settings import Settings
 
 # Missing in any column: the words of R, the spreadsheets, the INSDC, REDCap and TCGA.
@@ -76,9 +77,9 @@ class Metadata:
             measured = self.numbers(name, samples)
             if is_forced or not measured.min() >= EARLIEST_DATE:
                 return measured
-        values = self._values(column.loc[samples])
+        values = self._values(rows_of(column, samples))
         if are_dates(values):
-            return self._days(column.loc[samples], values)
+            return self._days(rows_of(column, samples), values)
         numbers = [value for value in values if NUMBER.fullmatch(value.strip())]
         others = [value for value in values if not NUMBER.fullmatch(value.strip())]
         if is_forced or _holds_numbers(column) or (numbers and not others):
@@ -117,7 +118,7 @@ class Metadata:
         return self._texts(column)
 
     def numbers(self, name: str, samples: pd.Index) -> pd.Series:
-        column = self._column(name).loc[samples]
+        column = rows_of(self._column(name), samples)
         if _holds_numbers(column):
             return finite(column)
         values = self._values(column)
@@ -130,31 +131,32 @@ class Metadata:
 
     def labels(self, name: str, samples: pd.Index) -> pd.Series:
         """Categories, whatever the column looks like."""
-        everyone = self._texts(self._column(name))
-        texts = everyone.loc[samples]
-        known = {
-            text for at, text in everyone.items() if type(text) is str and at not in DIRECTIVES
-        }
+        codes, texts = self._coded(self._column(name))
+        of_samples = np.delete(codes, [self.ids.get_loc(at) for at in DIRECTIVES if at in self.ids])
+        known = {text for text in texts[np.unique(of_samples)] if type(text) is str}
+        codes = codes[self.ids.get_indexer(samples)]
         keep_case = len(set(map(fold, known))) == 1  # as in the genotypes AA, Aa and aa
-        spelling = spellings(texts.dropna(), f"column {name!r}", self._notes, keep_case)
+        filled = [text for text in texts[codes] if type(text) is str]
+        spelling = spellings(filled, f"column {name!r}", self._notes, keep_case)
         if len(set(spelling.values())) < len(spelling):
             self._steps.append(
                 f"Values of {name!r} that differed only by letter case or spaces were merged."
             )
-        return texts.map(spelling).astype(object)
+        labels = np.array([spelling.get(text, np.nan) for text in texts], dtype=object)
+        return pd.Series(labels[codes], samples, object, name)
 
     def times(self, name: str, samples: pd.Index, parameter: str = "time") -> pd.Series:
         """Only a sample may come before the clock starts."""
         if clean(name) in self._as_categories:
             raise InputError(f"Column {name!r} holds times, so it cannot be in `as_categories`.")
-        values = self._values(self._column(name).loc[samples])
+        values = self._values(rows_of(self._column(name), samples))
         if are_dates(values):
             raise InputError(
                 f"Column {name!r} holds dates, such as {values[0]!r}. `{parameter}` needs the "
                 "length of follow-up: subtract each subject's start date, and give days or months."
             )
         times = self.numbers(name, samples)
-        if parameter == "time" and (times < 0).any():
+        if parameter == "time" and (times.to_numpy() < 0).any():
             raise InputError(
                 f"Column {name!r} holds a negative time for {listed(times.index[times < 0])}. "
                 "Correct it, or give it in `missing_values` to leave the sample out."
@@ -166,7 +168,7 @@ class Metadata:
     ) -> pd.Series:
         """1 where the event happened, and 0 where the time is censored or another event came."""
         labels = self.labels(name, samples)
-        keys = {label: _key(label) for label in sorted(labels.dropna().unique())}
+        keys = {label: _key(label) for label in sorted(filter(pd.notna, set(labels.tolist())))}
         if all(map(NUMBER.fullmatch, filled := self._values(labels))):
             keys = {label: key for label, key in keys.items() if label in filled}
         rivals = set(map(_key, competing))
@@ -181,7 +183,7 @@ class Metadata:
                     "any that mean missing in `missing_values`."
                 )
             truth = TRUTH | dict.fromkeys(rivals, 0.0)
-            return labels.map({label: truth[key] for label, key in keys.items()}).astype(float)
+            return _numbered(labels, {label: truth[key] for label, key in keys.items()})
         if _key(event_value) in rivals:
             raise InputError(f"{event_value!r} is the event, so remove it from `competing`.")
         happened = {label: key == _key(event_value) for label, key in keys.items()}
@@ -195,7 +197,7 @@ class Metadata:
                 f"In column {name!r}, {event_value!r} is the event, and these values are "
                 f"censored: {listed(censored, 20)}."
             )
-        return labels.map(happened).astype(float)
+        return _numbered(labels, happened)
 
     def competing(self, name: str, values: Collection[str], samples: pd.Index) -> pd.Series:
         """Which of these values each sample has, or "" for none of them."""
@@ -207,7 +209,7 @@ class Metadata:
                 f"{suggestions(absent[0], keys)}"
             )
         named = {text: by_key[key] for text, key in keys.items() if key in by_key}
-        return texts.loc[samples].map(lambda text: named.get(text, "")).astype(object)
+        return rows_of(texts, samples).map(lambda text: named.get(text, "")).astype(object)
 
     def _days(self, column: pd.Series, dates: list[str]) -> pd.Series:
         name = str(column.name)
@@ -219,7 +221,7 @@ class Metadata:
             "If they only name batches, give it in `as_categories`."
         )
         self._steps.append(f"The dates in {name!r} were turned into days since the first.")
-        return self._texts(column).map(days).astype(float)
+        return _numbered(self._texts(column), days)
 
     def _place(self, name: str) -> int:
         found = self._names.count(clean(name))
@@ -232,7 +234,8 @@ class Metadata:
         return self._names.index(clean(name))
 
     def _read_column(self, name: str) -> pd.Series:
-        column = self._frame.iloc[:, self._place(name)].rename(name).infer_objects()
+        column = self._frame.iloc[:, self._place(name)].infer_objects()
+        column.name = name
         if self._directive("#q2:missing", name) == "no-missing" and column.isna().any():
             raise InputError(
                 f"Column {name!r} is declared no-missing, but has no value for "
@@ -247,18 +250,22 @@ class Metadata:
 
     def _texts(self, column: pd.Series) -> pd.Series:
         """Values as text, with whole numbers free of '.0', and NaN for any word for missing."""
+        codes, texts = self._coded(column)
+        return pd.Series(texts[codes], index=column.index, name=column.name, dtype=object)
+
+    def _coded(self, column: pd.Series) -> tuple[Array, Array]:
+        """The same, as a code for each value and the text of each code."""
         codes, values = pd.factorize(column.to_numpy(object))
         texts: list[Any] = [MINUS_SIGN.sub("-", as_text(value)) for value in values]
         if not self._lacks_nothing(str(column.name)):
             texts = [np.nan if MISSING.fullmatch(text.strip()) else text for text in texts]
-        by_code = np.array([*texts, np.nan], dtype=object)  # a missing value's code is -1
-        return pd.Series(by_code[codes], index=column.index, name=column.name, dtype=object)
+        return codes, np.array([*texts, np.nan], dtype=object)  # a missing value's code is -1
 
     def _values(self, column: pd.Series) -> list[str]:
         """The distinct texts, without those that would be missing among numbers."""
-        texts = self._texts(column).dropna().unique().tolist()
+        texts = [text for text in dict.fromkeys(self._coded(column)[1]) if type(text) is str]
         if self._lacks_nothing(str(column.name)):
-            return list(texts)
+            return texts
         return [text for text in texts if not MISSING_NUMBER.fullmatch(text.strip())]
 
     def _lacks_nothing(self, name: str) -> bool:
@@ -278,7 +285,7 @@ class Metadata:
             return False
         if (declared := self._directive("#q2:types", name)) is not None:
             return declared == "categorical" and not are_dates(self._values(column))
-        values = self._as_given.iloc[:, self._place(name)].dropna().unique()
+        values = pd.factorize(self._as_given.iloc[:, self._place(name)].to_numpy(object))[1]
         is_text = all(isinstance(x, str) and measurements.is_plain_number(x) for x in values)
         if is_text and len(values) > 2:
             self._notes.append(
@@ -291,6 +298,11 @@ class Metadata:
 
 def _holds_numbers(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
+
+
+def _numbered(texts: pd.Series, numbers: Mapping[str, float]) -> pd.Series:
+    values = np.array([numbers.get(text, np.nan) for text in texts.tolist()], dtype=float)
+    return pd.Series(values, texts.index, name=texts.name)
 
 
 def _key(text: str) -> str:

@@ -36,7 +36,11 @@ def as_text(value: object) -> str:
 
 def text_ids(ids: Iterable[object], what: str) -> pd.Index:
     """IDs as text, checked to be distinct. `what` is, say, 'sample IDs in the table'."""
-    texts = [clean(name if type(name) is str else as_text(name)) for name in ids]
+    given = ids.tolist() if isinstance(ids, np.ndarray | pd.Index) and ids.dtype == object else ids
+    texts = [
+        name.strip() if type(name) is str and name.isascii() else clean(as_text(name))
+        for name in given
+    ]
     index = pd.Index(texts, dtype=object)
     if index.has_duplicates:
         repeated = index[index.duplicated()].unique()
@@ -50,6 +54,15 @@ def by_text_id(rows: Any, what: str) -> Any:
     has_id = rows.index.to_flat_index().notna() & ~is_blank
     rows = rows if has_id.all() else rows[has_id]
     return rows.set_axis(text_ids(rows.index, what))
+
+
+def rows_of(column: pd.Series, samples: pd.Index) -> pd.Series:
+    """As `column.loc[samples]`, at a fraction of its fixed cost, for samples that it holds."""
+    if column.index.equals(samples):
+        return column
+    return pd.Series(
+        column.array[column.index.get_indexer(samples)], samples, column.dtype, column.name
+    )
 
 
 def has_number_ids(rows: Any) -> bool:

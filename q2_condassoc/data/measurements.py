@@ -31,7 +31,7 @@ def is_plain_number(text: str) -> bool:
 
 def finite(column: pd.Series) -> pd.Series:
     numbers = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=column.name)
-    if np.isinf(numbers).any():
+    if np.isinf(numbers.to_numpy()).any():
         raise InputError(
             f"Column {column.name!r} is infinite for {listed(numbers.index[np.isinf(numbers)])}. "
             "Correct the value, or leave it blank to leave the sample out."

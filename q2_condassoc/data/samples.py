@@ -7,6 +7,7 @@ import pandas as pd
 
 from q2_condassoc.data import follow_up
 from q2_condassoc.data.columns import Metadata
+from q2_condassoc.data.ids import rows_of
 from q2_condassoc.errors import InputError, counted, listed
 from q2_condassoc.runtime import Array
 from q2_condassoc.settings import Settings
@@ -38,8 +39,10 @@ class Variables:
     def of_samples(self, samples: pd.Index) -> "Variables":
         if all(column.index.equals(samples) for column in self.columns):
             return self
-        cut = {name: v.loc[samples] for name, v in vars(self).items() if isinstance(v, pd.Series)}
-        return replace(self, **cut, covariates=[each.loc[samples] for each in self.covariates])
+        cut = {
+            name: rows_of(v, samples) for name, v in vars(self).items() if isinstance(v, pd.Series)
+        }
+        return replace(self, **cut, covariates=[rows_of(each, samples) for each in self.covariates])
 
 
 class Roster:
@@ -60,7 +63,10 @@ class Roster:
         self._remedies[reason] = remedy
 
     def leave_out_missing(self, column: pd.Series, remedy: str | None) -> None:
-        missing = self.ids.isin(column.index[column.isna()])
+        lacks = pd.isna(column.to_numpy())
+        missing = (
+            self.ids.isin(column.index[lacks]) if lacks.any() else np.zeros(len(self.ids), bool)
+        )
         self.leave_out(missing, f"missing value in column {column.name!r}", remedy)
 
     def notes(self) -> list[str]:
@@ -126,10 +132,10 @@ def read_variables(
             roster.leave_out_missing(column, "Fill in the values, or do without that column.")
     used = roster.used
     if event is None:
-        outcome = metadata.settled(outcome.loc[used], is_covariate=False)
-    covariates = [metadata.settled(each.loc[used], is_covariate=True) for each in covariates]
+        outcome = metadata.settled(rows_of(outcome, used), is_covariate=False)
+    covariates = [metadata.settled(rows_of(each, used), is_covariate=True) for each in covariates]
     variables = Variables(outcome, event, covariates, strata, cluster, *in_time)
     if modifier is not None:
-        modifier = metadata.settled(modifier.loc[used], is_covariate=False)
+        modifier = metadata.settled(rows_of(modifier, used), is_covariate=False)
         variables = replace(variables, interaction=modifier)
     return follow_up.checked(variables.of_samples(used), settings, notes)

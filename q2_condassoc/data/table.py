@@ -41,6 +41,8 @@ class Table:
         return features[self.has_reads[features]].tobytes()
 
     def of_samples(self, samples: pd.Index) -> "Table":
+        if samples.equals(self.samples):
+            return self
         return replace(self, values=self.values[self.samples.get_indexer(samples)], samples=samples)
 
     def of_features(self, kept: Array) -> "Table":

@@ -33,7 +33,8 @@ class _Stream:
         stream = np.random.PCG64([attempt, self._seed] if attempt else self._sequence)
         each = (len(self._members) + 1) // 2
         stream.advance(int(numbers.start * each))
-        return stream.random_raw((numbers.stop - numbers.start, each)).view(np.uint32)
+        shape = numbers.stop - numbers.start, each  # `random_raw` gives the same at half the speed
+        return np.random.Generator(stream).integers(2**64, size=shape, dtype="u8").view(np.uint32)
 
 
 class Permutations(_Stream):

@@ -105,6 +105,14 @@ def test_quadratic_forms(rows):
     )
 
 
+@pytest.mark.parametrize("n", [1, 6, 7, 8, 61])
+def test_many_quadratic_forms_of_a_small_matrix(n):
+    rng = np.random.default_rng(n)
+    matrix, vectors = Symmetric(np.tril(rng.normal(size=(n, n)))), rng.normal(size=(n, 3, 101))
+    expected = np.einsum("iab,ij,jab->ab", vectors, matrix.full(), vectors)
+    assert_allclose(matrix.forms(vectors), expected, rtol=0, atol=1e-11)
+
+
 @pytest.mark.parametrize("samples", [30, 150])
 def test_ordination(samples):
     distances = literal.distances("braycurtis", TABLE[:samples])
@@ -135,6 +143,8 @@ def test_products_and_totals_of_a_symmetric_matrix(fewest_to_share, monkeypatch)
     for matrix in (whole, Symmetric(rng.random((140, 300)), rng.permutation(300)[:140])):
         for columns in (rng.random(300), rng.random((300, 3))):
             assert_allclose(matrix.times(columns), matrix.full() @ columns)
+        expected = np.diag(columns.T @ matrix.full() @ columns)
+        assert_allclose(matrix.forms(columns), expected)
         assert matrix.total == pytest.approx(matrix.full().sum())
         assert matrix.largest == matrix.half.max()
     assert whole.total_of_squares == pytest.approx((whole.full() ** 2).sum())

@@ -128,7 +128,7 @@ def _round(rows: Array, start: int, scale: float, tiles: Array, sums: Array) -> 
 
 
 @compiled
-def _uniform(place: int) -> float:
+def _uniform(place: int) -> np.floating:
     """A number between 0 and 1 that looks random: MurmurHash3's last step."""
     bits = np.uint32(place)
     bits = np.uint32((bits ^ bits >> 16) * 0x85EBCA6B)
