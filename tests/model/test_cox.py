@@ -15,17 +15,34 @@ def study(seed, n=50):
     return time, (rng.random(n) < 0.7) * 1.0, rng.integers(2, size=n), x
 
 
-def efron(beta, time, event, strata, x):
-    """The log partial likelihood, and the information."""
-    risk, value, information = np.exp(x @ beta), event @ (x @ beta), 0
+def memberships(time, event, strata):
+    """Events by subjects: Efron's weights."""
+    rows = []
     for stratum, moment in {*zip(strata[event == 1], time[event == 1], strict=True)}:
         at_risk = (strata == stratum) & (time >= moment)
         dying = at_risk & (time == moment) & (event == 1)
-        for step in range(dying.sum()):
-            weights = risk * (at_risk - dying * step / dying.sum())
-            value -= np.log(weights.sum())
-            information = information + np.cov(x.T, aweights=weights, ddof=0)
-    return value, information
+        rows += [at_risk - dying * step / dying.sum() for step in range(dying.sum())]
+    return np.array(rows)
+
+
+def efron(beta, members, event, x):
+    """The log partial likelihood, and the information."""
+    risks = members * np.exp(x @ beta)
+    chances = risks / risks.sum(axis=1, keepdims=True)
+    information = (x.T * chances.sum(axis=0)) @ x - (chances @ x).T @ (chances @ x)
+    return event @ (x @ beta) - np.log(risks.sum(axis=1)).sum(), information
+
+
+def maximised(time, event, strata, x, firth=True):
+    """The last column's coefficient, and its variance."""
+    data = memberships(time, event, strata), event, x
+
+    def loss(beta):
+        value, information = efron(beta, *data)
+        return -value - firth * np.linalg.slogdet(information)[1] / 2
+
+    beta = minimize(loss, np.zeros(x.shape[1]), jac="3-point", options={"gtol": 1e-8}).x
+    return beta[-1], np.linalg.inv(efron(beta, *data)[1])[-1, -1]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -54,15 +71,9 @@ def test_one_more_column_against_a_direct_maximisation(firth):
         )  # only the penalty bounds this one
     ours = cox.OneMoreColumn(cox.RiskSets(time, event, strata), x, firth).fit(np.array(columns))
     for column, estimate, error in zip(columns, *ours, strict=True):
-        data = (time, event, strata, np.column_stack([x, column]))
-
-        def loss(beta, data=data):
-            value, information = efron(beta, *data)
-            return -value - firth * np.linalg.slogdet(information)[1] / 2
-
-        beta = minimize(loss, np.zeros(3), jac="3-point", options={"gtol": 1e-8}).x
-        assert estimate == pytest.approx(beta[-1], abs=1e-6)
-        assert error**2 == pytest.approx(np.linalg.inv(efron(beta, *data)[1])[-1, -1], rel=1e-5)
+        beta, variance = maximised(time, event, strata, np.column_stack([x, column]), firth)
+        assert estimate == pytest.approx(beta, abs=1e-6)
+        assert error**2 == pytest.approx(variance, rel=1e-5)
 
 
 def test_a_column_that_adds_nothing_has_no_estimate():
@@ -77,7 +88,7 @@ def test_a_fit_that_runs_out_of_steps_says_so(monkeypatch):
     taxon = cox.OneMoreColumn(risk_sets, x[:, 1:])
     assert cox.fit(risk_sets, x).converged
     assert np.isfinite(taxon.fit(x.T[:1])).all()
-    monkeypatch.setattr(cox.likelihood, "MOST_STEPS", 1)
+    monkeypatch.setattr(cox.maximum, "MOST_STEPS", 1)
     assert not cox.fit(risk_sets, x).converged
     assert np.isnan(taxon.fit(x.T[:1])).all()
 
@@ -87,3 +98,20 @@ def test_a_separated_model_converges_in_its_residuals():
     fit = cox.fit(cox.RiskSets(time, event, strata), np.column_stack([x, event == 0]))
     assert fit.converged
     assert fit.diverging.tolist() == [False, False, True]
+
+
+def test_a_covariate_of_many_levels_against_the_penalised_likelihood():
+    """Its columns are sparse. One level has no events, and one is never at risk for any."""
+    time, event, strata, x = study(0, n=120)
+    rng = np.random.default_rng(2)
+    level = rng.integers(15, size=120)
+    event[level == 1], event[level == 14], time[level == 14] = 0, 0, 0.5
+    x = np.column_stack([x, level[:, None] == np.arange(1, 15)])
+    columns = rng.exponential(size=(3, 120)) * (rng.random((3, 120)) < [[0.05], [0.3], [1]])
+    risk_sets = cox.RiskSets(time, event, strata)
+    ours = cox.OneMoreColumn(risk_sets, x).fit(columns)
+    for column, estimate, error in zip(columns, *ours, strict=True):
+        beta, variance = maximised(time, event, strata, np.column_stack([x[:, :-1], column]))
+        assert estimate == pytest.approx(beta, abs=1e-6)
+        assert error**2 == pytest.approx(variance, rel=1e-5)
+    assert cox.fit(risk_sets, x).diverging.tolist() == [False, False, True, *[False] * 13]

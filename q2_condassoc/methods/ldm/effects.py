@@ -6,10 +6,11 @@ from q2_condassoc.methods.ldm.scaled import ScaledTable
 from q2_condassoc.methods.taxon_table import TaxonTable
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.engine import PValues
-from q2_condassoc.runtime import Array, parallel_map, spans
+from q2_condassoc.runtime import Array, parallel_map
 from q2_condassoc.taxa.scales import ARCSINE, SCALES
 
 ON_ITS_SCALE = ("scale_effect", "scale_effect_low", "scale_effect_high")
+LANES = 32
 
 
 def record_effects(table: TaxonTable, taxa: Array, study: Study) -> None:
@@ -59,5 +60,7 @@ def record_leading_scale(
 
 
 def _batches(n_taxa: int, study: Study) -> list[slice]:
-    design = study.design
-    return spans(0, n_taxa, 2**16 / (len(design.units) * (design.covariates.shape[1] + 1)))
+    """Whole multiples of `LANES`, which compiled loops over the taxa take fastest."""
+    size = LANES * max(2**16 // (LANES * len(study.design.units)), 1)
+    size = size if study.design.covariates.shape[1] < LANES else LANES
+    return [slice(start, start + size) for start in range(0, n_taxa, size)]

@@ -66,25 +66,37 @@ def of_runs(first: Array, last: Array, weights: Array, time_strata: Array) -> li
 
 @compiled
 def add_to_times(chains: Chains, values: Array, sums: Array) -> None:
-    """Add each row's weighted value to the sums of the times at which it is at risk."""
+    """Add each row's weighted values to the sums of the times at which it is at risk."""
     times, carried, ends, rows, weights = chains
-    entry, running = np.uint64(0), 0.0
+    running, lanes = np.zeros(values.shape[1]), range(values.shape[1])
     for link in range(len(times)):
-        joining = 0.0
-        while entry < ends[link]:
-            joining += weights[entry] * values[rows[entry]]
-            entry += np.uint64(1)
-        running = running * carried[link] + joining
-        sums[times[link]] += running
+        time = times[link]
+        factor = carried[link]
+        if factor != 1:
+            for lane in lanes:
+                running[lane] *= factor
+        for entry in range(ends[link - 1] if link else np.uint64(0), ends[link]):
+            row, weight = rows[entry], weights[entry]
+            for lane in lanes:
+                running[lane] += weight * values[row, lane]
+        for lane in lanes:
+            sums[time, lane] += running[lane]
 
 
 @compiled
 def add_to_rows(chains: Chains, values: Array, sums: Array) -> None:
     """The transpose of `add_to_times`."""
     times, carried, ends, rows, weights = chains
-    running = 0.0
+    running, lanes = np.zeros(values.shape[1]), range(values.shape[1])
     for link in range(len(times) - 1, -1, -1):
-        running += values[times[link]]
+        time = times[link]
+        for lane in lanes:
+            running[lane] += values[time, lane]
         for entry in range(ends[link - 1] if link else np.uint64(0), ends[link]):
-            sums[rows[entry]] += weights[entry] * running
-        running *= carried[link]
+            row, weight = rows[entry], weights[entry]
+            for lane in lanes:
+                sums[row, lane] += weight * running[lane]
+        factor = carried[link]
+        if factor != 1:
+            for lane in lanes:
+                running[lane] *= factor

@@ -1,138 +1,133 @@
-"""The partial likelihood and its maximum, for a batch of models at once.
+"""The partial likelihood and its derivatives, for a batch of models at once.
 
-Arrays are (models, columns, rows), with rows in the order of the risk sets.
+Rows are in the order of the risk sets. What belongs to rows or events has the models on its last
+axis, and what belongs to coefficients has them on its first. No matrix of rows by columns is ever
+multiplied by another: each column takes a few passes over the risk sets.
 """
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from q2_condassoc.model.cox.risk_sets import RiskSets
-from q2_condassoc.runtime import Array, ratio
-
-CONVERGED = 1e-15  # the gain in log likelihood that the next step promises
-ACCEPTED = 1e-8  # the most that it may promise where rounding or the last step ends the search
-MOST_STEPS = 100
-LONGEST_STEP = 5.0  # the most that one step may change any row's log hazard
-SINGULAR = 1e-11  # eigenvalues of the information below this share of the largest are zero
+from q2_condassoc.model.cox.columns import (
+    Columns,
+    add_across,
+    add_column,
+    add_product,
+    combine,
+    scale,
+)
+from q2_condassoc.model.cox.inverses import Swept, sweep
+from q2_condassoc.model.cox.risk_sets import Members, RiskSets, share_among, sum_over
+from q2_condassoc.runtime import Array, compiled
 
 
 class Likelihood:
-    """The partial likelihood and its derivatives, at one point for each model."""
+    """At one point for each model."""
 
-    def __init__(self, risk_sets: RiskSets, x: Array, beta: Array) -> None:
+    def __init__(self, risk_sets: RiskSets, x: Columns, beta: Array) -> None:
         self.risk_sets, self.x = risk_sets, x
-        eta, weights = _combine(beta, x), risk_sets.event_weights
-        eta -= eta.max(axis=-1, keepdims=True)
+        eta, weights = x.times(beta), risk_sets.event_weights
+        eta -= eta.max(axis=0)
         self.risk = np.exp(eta)
         self.at_risk = risk_sets.sums(self.risk)
-        self.means = risk_sets.sums(self.risk[:, None] * x) / self.at_risk[:, None]
-        self.steps = weights / self.at_risk  # of the baseline's cumulative hazard
+        self._per_risk = 1 / self.at_risk
+        self.steps = weights[:, None] * self._per_risk  # of the baseline's cumulative hazard
         self.hazard = self.risk * risk_sets.shares(self.steps)
-        self.value = eta @ risk_sets.weighted_event - np.log(self.at_risk) @ weights
-        self.score = times(x, risk_sets.weighted_event - self.hazard)
-        self.information = self._covariances(self.hazard, weights)
+        self.value = risk_sets.weighted_event @ eta - weights @ np.log(self.at_risk)
+        self.means = np.empty((x.width, *self.at_risk.shape))  # of each column, in each risk set
+        _means(risk_sets.members, x, self.risk, self._per_risk, self.means)
 
-    def weighted_information(self, weights: Array) -> Array:
-        """The sum over events of a weight times the covariance of x in the risk set."""
-        hazard = self.risk * self.risk_sets.shares(weights * self.steps)
-        return self._covariances(hazard, weights * self.risk_sets.event_weights)
+    @cached_property
+    def score(self) -> Array:
+        return self.x.across(self.risk_sets.weighted_event[:, None] - self.hazard)
 
-    def _covariances(self, by_row: Array, by_event: Array) -> Array:
-        return _outer(self.x * by_row[:, None], self.x) - _outer(self.means * by_event, self.means)
+    @cached_property
+    def information(self) -> Array:
+        return self._covariances(self.hazard, self.steps, 0)
 
-    def add_firth_penalty(self) -> None:
-        """Add half of log det I. Its gradient is half the third central moments, times I^-1."""
-        x, means, sets = self.x, self.means, self.risk_sets
-        sign, log_determinant = np.linalg.slogdet(self.information)
-        regular = (sign > 0) & np.isfinite(log_determinant)
-        inverse = np.linalg.inv(
-            np.where(regular[:, None, None], self.information, np.eye(x.shape[1]))
-        )
-        leverage = np.einsum("mcs,mcs->ms", inverse @ x, x)
-        pull = inverse @ means
-        cross = np.einsum("mcs,mcs->ms", x, sets.shares(pull * self.steps[:, None]))
-        by_row = self.hazard * leverage - 2 * self.risk * cross
-        by_event = 2 * np.einsum("mce,mce->me", means, pull) * sets.event_weights
-        by_event -= sets.sums(self.risk * leverage) * self.steps
-        self.value += np.where(regular, log_determinant / 2, -np.inf)
-        self.score += (times(x, by_row) + times(means, by_event)) / 2
+    @cached_property
+    def swept(self) -> Swept:
+        return sweep(self.information)
 
+    def weighted_information(self, weights: Array, first: int = 0) -> Array:
+        """The sum over events of a weight times the covariance of x in the risk set.
 
-def _combine(beta: Array, x: Array) -> Array:
-    return np.einsum("mc,mcs->ms", beta, x)
+        Only the rows of that matrix from `first` on are found.
+        """
+        steps = weights[:, None] * self.steps
+        return self._covariances(self.risk * self.risk_sets.shares(steps), steps, first)
 
+    def _covariances(self, hazard: Array, steps: Array, first: int) -> Array:
+        x, members = self.x, self.risk_sets.members
+        out = np.zeros((x.width - first, x.width, x.n_models))
+        _add_covariances(members, x, self.means, self.risk, hazard, -steps, out)
+        return np.ascontiguousarray(out.transpose(2, 0, 1))
 
-def times(matrices: Array, vectors: Array) -> Array:
-    return (matrices @ vectors[..., None])[..., 0]
+    def penalised(self) -> tuple[Array, Array]:
+        """The value and score with Firth's penalty, half of log det I.
 
-
-def select(x: Array, models: Array) -> Array:
-    """Some models' columns, in order. All of them need no copy."""
-    return x if len(models) == len(x) else x[models]
-
-
-def _outer(left: Array, right: Array) -> Array:
-    return left @ right.swapaxes(1, 2)
-
-
-def pseudo_inverse(matrices: Array) -> Array:
-    if not matrices.size:
-        return matrices
-    values, vectors = np.linalg.eigh(matrices)
-    kept = values > SINGULAR * values[..., -1:]
-    return (vectors * ratio(kept, values)[..., None, :]) @ vectors.swapaxes(-1, -2)
+        Its gradient is half the third central moments, times I^-1.
+        """
+        sets, risk = self.risk_sets, self.risk
+        inverse = np.ascontiguousarray(self.swept.inverse.transpose(1, 2, 0))
+        leverage, cross, of_means = np.zeros(risk.shape), np.zeros(risk.shape), 0 * self.steps
+        state = self.means, risk, self._per_risk, self.steps
+        _add_leverages(sets.members, self.x, inverse, *state, leverage, cross, of_means)
+        by_event = (of_means - sets.sums(risk * leverage) * self._per_risk / 2) * self.steps
+        by_row = self.hazard * (leverage / 2 - 1) + risk * (sets.shares(by_event) - cross)
+        by_row += sets.weighted_event[:, None]
+        return self.value + np.log(self.swept.pivots).sum(axis=1) / 2, self.x.across(by_row)
 
 
-class Maximum(NamedTuple):
-    beta: Array
-    information: Array
-    variance: Array
-    converged: Array
+@compiled
+def _means(members: Members, x: Columns, risk: Array, per_risk: Array, means: Array) -> None:
+    by_row = np.empty(risk.shape)
+    for column in range(len(means)):
+        by_row.fill(0)
+        add_column(x, column, risk, by_row)
+        sum_over(members, by_row, means[column])
+        scale(means[column], per_risk)
 
 
-@np.errstate(all="ignore")  # a step that overflows fails the test of ascent, and is halved
-def maximise(risk_sets: RiskSets, x: Array, start: Array, firth: bool) -> Maximum:
-    """By Newton's method, or with Firth's penalty by BFGS."""
-
-    def evaluate(columns: Array, beta: Array) -> Likelihood:
-        likelihood = Likelihood(risk_sets, columns, beta)
-        if firth:
-            likelihood.add_firth_penalty()
-        return likelihood
-
-    beta = np.tile(start, (len(x), 1))
-    first = evaluate(x, beta)
-    value, score, information = first.value, first.score, first.information
-    inverse, damping = pseudo_inverse(information), np.ones(len(x))
-    for _ in range(MOST_STEPS):
-        step = times(inverse, score)
-        models = np.flatnonzero(damping * (step * score).sum(axis=1) > CONVERGED)
-        if not models.size:
-            break
-        columns = select(x, models)
-        reach = np.abs(_combine(step[models], columns)).max(axis=1)
-        step = step[models] * (damping[models] * np.minimum(1, LONGEST_STEP / reach))[:, None]
-        trial = evaluate(columns, beta[models] + step)
-        rose = trial.value >= value[models] - 1e-12 * np.abs(value[models])
-        rose &= np.isfinite(trial.value + trial.score.sum(axis=1))
-        damping[models] = np.where(rose, 1, damping[models] / 2)
-        moved = models[rose]
-        if firth:
-            inverse[moved] = _bfgs(inverse[moved], step[rose], score[moved] - trial.score[rose])
-        else:
-            inverse[moved] = pseudo_inverse(trial.information[rose])
-        beta[moved] += step[rose]
-        value[moved], score[moved] = trial.value[rose], trial.score[rose]
-        information[moved] = trial.information[rose]
-    variance = pseudo_inverse(information)
-    gain = (times(variance, score) * score).sum(axis=1)
-    return Maximum(beta, information, variance, (gain < ACCEPTED) & np.isfinite(value))
+@compiled
+def _add_covariances(
+    members: Members, x: Columns, means: Array, risk: Array, hazard: Array, falls: Array, out: Array
+) -> None:
+    """`falls` are the hazard's steps, negated. `out` holds the matrix's last rows."""
+    by_row, by_event = np.empty(risk.shape), np.empty(falls.shape)
+    for place in range(len(out)):
+        column = len(means) - len(out) + place
+        by_event.fill(0)
+        add_product(means[column], falls, by_event)
+        share_among(members, by_event, by_row)
+        scale(by_row, risk)
+        add_column(x, column, hazard, by_row)
+        add_across(x, by_row, out[place])
 
 
-def _bfgs(inverse: Array, step: Array, fall: Array) -> Array:
-    """Update an inverse curvature with the fall of the gradient along a step."""
-    bend = (step * fall).sum(axis=1)
-    scaled = step * np.where(bend > 0, 1 / bend, 0)[:, None]
-    mix = np.eye(step.shape[1]) - scaled[:, :, None] * fall[:, None, :]
-    return _outer(mix @ inverse, mix) + scaled[:, :, None] * step[:, None, :]
+@compiled
+def _add_leverages(
+    members: Members,
+    x: Columns,
+    inverse: Array,
+    means: Array,
+    risk: Array,
+    per_risk: Array,
+    steps: Array,
+    leverage: Array,
+    cross: Array,
+    of_means: Array,
+) -> None:
+    """With m for a risk set's mean: x' I^-1 x, x' I^-1 m over a row's steps, and m' I^-1 m."""
+    by_row, by_event = np.empty(risk.shape), np.empty(steps.shape)
+    for column in range(len(means)):
+        combine(x, inverse[column], by_row)
+        add_column(x, column, by_row, leverage)
+        scale(by_row, risk)
+        sum_over(members, by_row, by_event)
+        scale(by_event, per_risk)
+        add_product(means[column], by_event, of_means)
+        scale(by_event, steps)
+        share_among(members, by_event, by_row)
+        add_column(x, column, by_row, cross)

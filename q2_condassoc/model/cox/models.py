@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from q2_condassoc.model.cox.likelihood import Likelihood, Maximum, maximise, select
+from q2_condassoc.model.cox.columns import Columns
+from q2_condassoc.model.cox.inverses import NO_INFORMATION, sweep
+from q2_condassoc.model.cox.likelihood import Likelihood
+from q2_condassoc.model.cox.maximum import Maximum, maximise
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array
 
 SEPARATED = 1e4  # the growth in a coefficient's variance that shows it to be heading for infinity
-NO_INFORMATION = 1e-9
+SPARSE = 0.1  # the most rows that differ from its median, as a share, in a column that stays sparse
 LARGEST_LOG = 600  # exp of much more would overflow
 
 
@@ -27,16 +30,17 @@ class Fit:
 
 def fit(risk_sets: RiskSets, covariates: Array) -> Fit:
     """Fit one model of rows by covariates, and take its residuals."""
-    x = covariates[risk_sets.order].T[None]
+    x = covariates[risk_sets.order]
     at_zero, whiten = _whitening(risk_sets, x)
-    maximum = maximise(risk_sets, whiten.T @ x, np.zeros(whiten.shape[1]), firth=False)
+    maximum = maximise(risk_sets, Columns.of(x @ whiten), np.zeros(whiten.shape[1]), firth=False)
     beta = maximum.beta @ whiten.T
-    likelihood, ridge = Likelihood(risk_sets, x, beta), NO_INFORMATION * np.eye(len(at_zero))
+    likelihood = Likelihood(risk_sets, Columns.of(x), beta)
+    ridge = NO_INFORMATION * np.eye(len(at_zero))
     variance = np.linalg.inv(likelihood.information[0] + ridge)
     diverging = np.diag(variance) > SEPARATED * np.diag(np.linalg.inv(at_zero + ridge))
 
     restore = np.argsort(risk_sets.order)
-    hazard = likelihood.hazard[0, restore]
+    hazard = likelihood.hazard[restore, 0]
     event = risk_sets.weighted_event[restore]
     martingale = event - hazard
     expected = np.divide(hazard, event, out=np.ones(len(event)), where=event > 0)
@@ -46,14 +50,20 @@ def fit(risk_sets: RiskSets, covariates: Array) -> Fit:
 
 
 def _whitening(risk_sets: RiskSets, x: Array) -> tuple[Array, Array]:
-    """The information at zero, and the combinations of columns that make it the identity.
+    """The information at zero, and combinations of the columns that each have one unit of it.
 
-    There may be fewer of those: a covariate can be constant within every risk set.
+    There may be fewer of those: a covariate can be constant within every risk set. Dense columns
+    are made orthogonal. Sparse ones, such as the levels of a category, are only scaled.
     """
-    information = Likelihood(risk_sets, x, np.zeros(x.shape[:2])).information[0]
-    values, vectors = np.linalg.eigh(information)
-    informative = values > NO_INFORMATION
-    return information, vectors[:, informative] / np.sqrt(values[informative])
+    columns = Columns.of(x)
+    information = Likelihood(risk_sets, columns, np.zeros((1, columns.width))).information[0]
+    dense, each = np.diff(columns.ends) > SPARSE * len(x), np.eye(columns.width)
+    values, vectors = np.linalg.eigh(information[np.ix_(dense, dense)])
+    whiten = np.hstack([each[:, dense] @ vectors, each[:, ~dense]])
+    sizes = np.r_[values, information.diagonal()[~dense]]
+    whiten = whiten[:, sizes > NO_INFORMATION] / np.sqrt(sizes[sizes > NO_INFORMATION])
+    is_new = sweep((whiten.T @ information @ whiten)[None]).pivots[0] > NO_INFORMATION
+    return information, whiten[:, is_new]
 
 
 class Estimates(NamedTuple):
@@ -73,7 +83,7 @@ class Fits(NamedTuple):
     risk_sets: RiskSets
     n_columns: int
     fitted: Array
-    x: Array
+    x: Columns
     maximum: Maximum
 
     @property
@@ -90,10 +100,10 @@ class OneMoreColumn:
     """
 
     def __init__(self, risk_sets: RiskSets, covariates: Array, firth: bool = True) -> None:
-        x = covariates[risk_sets.order].T[None]
-        self._covariates = _whitening(risk_sets, x)[1].T @ x
+        x = covariates[risk_sets.order]
+        self._covariates = Columns.of(x @ _whitening(risk_sets, x)[1])
         self._risk_sets, self._firth = risk_sets, firth
-        start = np.zeros(self._covariates.shape[1])
+        start = np.zeros(self._covariates.width)
         self._start = maximise(risk_sets, self._covariates, start, firth).beta
 
     def fit(self, columns: Array) -> Estimates:
@@ -102,16 +112,10 @@ class OneMoreColumn:
     def maxima(self, columns: Array, beside: Array | None = None) -> Fits:
         """Each column may bring another `beside` it into its model, such as its main effect."""
         own = [columns] if beside is None else [beside, columns]
-        shared, order = self._covariates.shape[1], self._risk_sets.order
-        x = np.empty((len(columns), shared + len(own), columns.shape[1]))
-        x[:, :shared], x[:, shared:] = self._covariates, np.stack(own, axis=1)[..., order]
-        information = Likelihood(self._risk_sets, x, np.zeros(x.shape[:2])).information
-        # At zero the covariates' own information is the identity.
-        across = information[:, shared:, :shared]
-        left = information[:, shared:, shared:] - across @ across.swapaxes(1, 2)
-        new = np.flatnonzero(np.linalg.eigvalsh(left)[:, 0] > NO_INFORMATION)
+        order = self._risk_sets.order
+        x = self._covariates._replace(own=np.stack([each.T for each in own]).take(order, axis=1))
         start = np.append(self._start, np.zeros(len(own)))
-        maximum = maximise(self._risk_sets, select(x, new), start, self._firth)
-        good = maximum.converged
+        maximum = maximise(self._risk_sets, x, start, self._firth)
+        good = np.flatnonzero(maximum.converged)
         maximum = Maximum(*(each[good] for each in maximum))
-        return Fits(self._risk_sets, len(columns), new[good], select(x, new[good]), maximum)
+        return Fits(self._risk_sets, len(columns), good, x.select(good), maximum)

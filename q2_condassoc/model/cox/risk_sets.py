@@ -1,7 +1,7 @@
 """Who is at risk at each event, and with what weight."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from q2_condassoc.model.cox import chains
 from q2_condassoc.model.cox.chains import Chains, add_to_rows, add_to_times
 from q2_condassoc.model.cox.curves import aalen_johansen
 from q2_condassoc.runtime import Array, compiled
+
+
+class Members(NamedTuple):
+    """The risk sets, as compiled code takes them."""
+
+    runs: Chains  # whose times are numbered by their first events
+    tied: Array  # for each time: the bounds of the rows that fail at it
+    weights: Array  # per row
 
 
 class RiskSets:
@@ -57,8 +65,9 @@ class RiskSets:
                 chains.chain(np.arange(len(moments)), carried, rows, after[rows], on_joining)
             )
         self.chains = chains.joined(parts)
-        self._tied = np.column_stack([leaders, leaders + self.ties]).astype(np.uint64)
-        self._weights = weights
+        first_events = (np.cumsum(self.ties) - self.ties).astype(np.uint64)
+        runs = self.chains._replace(times=first_events[self.chains.times])
+        self.members = Members(runs, np.column_stack([leaders, leaders + self.ties]), weights)
         # Tied events count with the mean of their weights.
         at = np.repeat(np.arange(len(moments)), self.ties)
         self.event_weights = (np.bincount(at, weights[self.events]) / self.ties)[at]
@@ -71,17 +80,18 @@ class RiskSets:
 
     def sums(self, values: Array) -> Array:
         """For each event, the sum of the rows' values over its Efron-weighted risk set."""
-        return self._apply(_sum_risk_sets, values, len(self.events))
+        return self._apply(sum_over, values, len(self.events))
 
     def shares(self, values: Array) -> Array:
         """The transpose of `sums`: for each row, the sum over the events it is at risk for."""
-        return self._apply(_share_among_risk_sets, values, len(self.order))
+        return self._apply(share_among, values.copy(), len(self.order))
 
-    def _apply(self, operator: Any, values: Array, width: int) -> Array:
-        out = np.zeros((*values.shape[:-1], width))
-        vectors = np.ascontiguousarray(values).reshape(-1, values.shape[-1])
-        operator(self.chains, self._tied, self._weights, vectors, out.reshape(-1, width))
-        return out
+    def _apply(self, operator: Any, values: Array, length: int) -> Array:
+        """Along the first axis."""
+        vectors = np.ascontiguousarray(values if values.ndim > 1 else values[:, None])
+        out = np.empty((length, vectors.shape[1]))
+        operator(self.members, vectors, out)
+        return out.reshape(length, *values.shape[1:])
 
 
 def _uncensored(exits: Array, censored: Array, strata: Array) -> Array:
@@ -97,35 +107,49 @@ def _uncensored(exits: Array, censored: Array, strata: Array) -> Array:
 
 
 @compiled
-def _sum_risk_sets(runs: Chains, tied: Array, weights: Array, values: Array, out: Array) -> None:
-    others = np.empty(len(tied))
-    for vector in range(len(values)):
-        others[:] = 0
-        add_to_times(runs, values[vector], others)
-        event = 0
-        for time in range(len(tied)):
-            failing, ties = 0.0, np.int64(tied[time, 1] - tied[time, 0])
-            for row in range(tied[time, 0], tied[time, 1]):
-                failing += weights[row] * values[vector, row]
-            for left in range(ties, 0, -1):
-                out[vector, event] = others[time] + failing * left / ties
-                event += 1
+def sum_over(members: Members, values: Array, out: Array) -> None:
+    """From rows to events. Of d tied events, the k-th from the last has k / d of those who fail."""
+    runs, tied, weights = members
+    out.fill(0)
+    add_to_times(runs, values, out)
+    failing, lanes, first = np.empty(out.shape[1]), range(out.shape[1]), 0
+    for time in range(len(tied)):
+        row, ties = tied[time, 0], tied[time, 1] - tied[time, 0]
+        weight = weights[row]
+        for lane in lanes:
+            failing[lane] = weight * values[row, lane]
+        for later in range(1, ties):
+            weight = weights[row + later]
+            for lane in lanes:
+                failing[lane] += weight * values[row + later, lane]
+        for later in range(1, ties):
+            share = (ties - later) / ties
+            for lane in lanes:
+                out[first + later, lane] = out[first, lane] + share * failing[lane]
+        for lane in lanes:
+            out[first, lane] += failing[lane]
+        first += ties
 
 
 @compiled
-def _share_among_risk_sets(
-    runs: Chains, tied: Array, weights: Array, values: Array, out: Array
-) -> None:
-    whole = np.empty(len(tied))
-    for vector in range(len(values)):
-        event = 0
-        for time in range(len(tied)):
-            own, total, ties = 0.0, 0.0, np.int64(tied[time, 1] - tied[time, 0])
-            for left in range(ties, 0, -1):
-                own += values[vector, event] * left / ties
-                total += values[vector, event]
-                event += 1
-            whole[time] = total
-            for row in range(tied[time, 0], tied[time, 1]):
-                out[vector, row] = weights[row] * own
-        add_to_rows(runs, whole, out[vector])
+def share_among(members: Members, values: Array, out: Array) -> None:
+    """The transpose of `sum_over`. It overwrites `values`."""
+    runs, tied, weights = members
+    out.fill(0)
+    own, lanes, first = np.empty(out.shape[1]), range(out.shape[1]), 0
+    for time in range(len(tied)):
+        row, ties = tied[time, 0], tied[time, 1] - tied[time, 0]
+        for lane in lanes:
+            own[lane] = values[first, lane]
+        for later in range(1, ties):
+            share = (ties - later) / ties
+            for lane in lanes:
+                own[lane] += share * values[first + later, lane]
+            for lane in lanes:
+                values[first, lane] += values[first + later, lane]
+        for each in range(row, row + ties):
+            weight = weights[each]
+            for lane in lanes:
+                out[each, lane] = weight * own[lane]
+        first += ties
+    add_to_rows(runs, values, out)

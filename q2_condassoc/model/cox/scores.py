@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from q2_condassoc.model.cox.likelihood import Likelihood, pseudo_inverse
+from q2_condassoc.model.cox.columns import Columns
+from q2_condassoc.model.cox.inverses import pseudo_inverse
+from q2_condassoc.model.cox.likelihood import Likelihood
 from q2_condassoc.model.cox.models import Fit
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array, ratio
@@ -17,9 +19,9 @@ class Scores:
     def __init__(self, risk_sets: RiskSets, covariates: Array, model: Fit) -> None:
         self._sets, self._model = risk_sets, model
         self._restore = np.argsort(risk_sets.order)
-        x = covariates[risk_sets.order].T[None]
+        x = Columns.of(covariates[risk_sets.order])
         self._at = Likelihood(risk_sets, x, model.coefficients[None])
-        self.risk, self.hazard = self._at.risk[0, self._restore], self._at.hazard[0, self._restore]
+        self.risk, self.hazard = self._at.risk[self._restore, 0], self._at.hazard[self._restore, 0]
         self._q_x = self._q_times(covariates)
         self.slopes = self._q_x @ pseudo_inverse(self._at.information[0])
 
@@ -32,6 +34,6 @@ class Scores:
         return ratio(self._model.martingale @ columns, np.sqrt(np.abs(variance)) * varies)
 
     def _q_times(self, columns: Array) -> Array:
-        at, y = self._at, columns[self._sets.order].T
+        at, y = self._at, columns[self._sets.order]
         means = self._sets.sums(at.risk * y) / at.at_risk
-        return (at.hazard * y - at.risk * self._sets.shares(means * at.steps)).T[self._restore]
+        return (at.hazard * y - at.risk * self._sets.shares(means * at.steps))[self._restore]

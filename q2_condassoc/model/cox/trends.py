@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtrc
 
-from q2_condassoc.model.cox.likelihood import Likelihood, pseudo_inverse, times
+from q2_condassoc.model.cox.columns import Columns
+from q2_condassoc.model.cox.inverses import pseudo_inverse, times
+from q2_condassoc.model.cox.likelihood import Likelihood
 from q2_condassoc.model.cox.models import Fit, Fits
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array
@@ -22,8 +24,8 @@ def proportional_hazards(
     """A test for each term, then one of all terms."""
     if not len(terms) or model.diverging.any() or not model.converged:
         return []
-    x = covariates[risk_sets.order].T[None]
-    (score,), (variance,) = _trend_scores(risk_sets, x, model.coefficients[None])
+    at = Likelihood(risk_sets, Columns.of(covariates[risk_sets.order]), model.coefficients[None])
+    (score,), (variance,) = _trend_scores(at, pseudo_inverse(at.information), first=0)
     checks = []
     selections = [(term, terms == term) for term in dict.fromkeys(terms)]
     for term, columns in [*selections, (None, np.ones(len(terms), dtype=bool))]:
@@ -37,19 +39,23 @@ def proportional_hazards(
 
 def trend_of_each(fits: Fits) -> Array:
     """For each added column, z: positive where its coefficient rises with time, or else NaN."""
-    score, variance = _trend_scores(fits.risk_sets, fits.x, fits.maximum.beta)
+    at = Likelihood(fits.risk_sets, fits.x, fits.maximum.beta)
+    score, variance = _trend_scores(at, fits.maximum.variance, first=fits.x.width - 1)
     z, known = np.full(fits.n_columns, np.nan), variance[:, -1, -1] > LEAST_VARIANCE
     z[fits.fitted[known]] = score[known, -1] / np.sqrt(variance[known, -1, -1])
     return z
 
 
-def _trend_scores(risk_sets: RiskSets, x: Array, beta: Array) -> tuple[Array, Array]:
-    """The efficient scores of the trends and their variances, which also suit a penalised fit."""
-    events, trend = risk_sets.events, risk_sets.event_free.mean() - risk_sets.event_free
-    likelihood = Likelihood(risk_sets, x, beta)
-    failing = x[:, :, events] * risk_sets.weighted_event[events]
-    score = (failing - likelihood.means * risk_sets.event_weights) @ trend
-    cross = likelihood.weighted_information(trend)
-    slopes = cross @ pseudo_inverse(likelihood.information)
-    variance: Array = likelihood.weighted_information(trend**2) - slopes @ cross
-    return score - times(slopes, likelihood.score), variance
+def _trend_scores(at: Likelihood, inverse: Array, first: int) -> tuple[Array, Array]:
+    """The efficient scores of the trends and their variances, which also suit a penalised fit.
+
+    They are those of the columns from `first` on. `inverse` is that of the information.
+    """
+    sets = at.risk_sets
+    trend, failing = sets.event_free.mean() - sets.event_free, np.zeros(at.risk.shape)
+    failing[sets.events] = (trend * sets.weighted_event[sets.events])[:, None]
+    score = at.x.across(failing)[:, first:] - (trend * sets.event_weights @ at.means[first:]).T
+    cross = at.weighted_information(trend, first)
+    slopes = cross @ inverse
+    variance = at.weighted_information(trend**2, first)[..., first:] - slopes @ cross.swapaxes(1, 2)
+    return score - times(slopes, at.score), variance
