@@ -31,25 +31,41 @@ def _sure_to_survive(library: float, depth: float) -> int:
 
 
 def chances_missed(reads: Array, library: float, depth: float) -> Array:
-    """The chance that rarefying to `depth` misses all of z given reads, for each z.
-
-    That is C(library - z, depth) / C(library, depth): a product of z terms, or of `depth` terms.
-    """
-    library, depth = _whole(library), _whole(depth)
-    reads = np.minimum(np.rint(reads), _sure_to_survive(library, depth)).astype(np.int64)
-    most = reads.max(initial=0)
-    if most > depth * reads.size:
-        return np.maximum(1 - reads[..., None] / (library - np.arange(depth)), 0).prod(axis=-1)
-    return np.r_[1, np.cumprod(1 - depth / (library - np.arange(most)))][reads]
+    """The chance that rarefying to `depth` misses all of z given reads, for each z."""
+    return _missed(reads.ravel(), np.array([0, reads.size]), [library], depth).reshape(reads.shape)
 
 
 def missed_by_entry(counts: sparse.csr_array, libraries: Array, depth: float) -> Array:
     """The chance that rarefaction misses each stored count."""
-    missed = np.empty(counts.nnz)
-    for sample, library in enumerate(libraries):
-        entries = slice(*counts.indptr[sample : sample + 2])
-        missed[entries] = chances_missed(counts.data[entries], library, depth)
+    return _missed(counts.data, counts.indptr, libraries.tolist(), depth)
+
+
+def _missed(reads: Array, ends: Array, libraries: list[float], depth: float) -> Array:
+    sizes, depth = [_whole(each) for each in libraries], _whole(depth)
+    sure = np.repeat([_sure_to_survive(each, depth) for each in sizes], np.diff(ends))
+    reads, missed = np.minimum(np.rint(reads), sure).astype(np.int64), np.ones(len(reads))
+    _multiply_out(reads, ends.astype(np.int64), np.array(sizes, dtype=float), depth, missed)
     return missed
+
+
+@compiled
+def _multiply_out(reads: Array, ends: Array, libraries: Array, depth: int, missed: Array) -> None:
+    """C(library - z, depth) / C(library, depth): a product of z terms, or of `depth` terms."""
+    for sample, library in enumerate(libraries):
+        entries, most = range(ends[sample], ends[sample + 1]), 0
+        for entry in entries:
+            most = max(most, reads[entry])
+        if most > depth * len(entries):
+            for entry in entries:
+                for drawn in range(depth):
+                    missed[entry] *= max(1 - reads[entry] / (library - drawn), 0.0)
+            continue
+        by_reads, chance = np.empty(most + 1), 1.0
+        for z in range(most + 1):
+            by_reads[z] = chance
+            chance *= 1 - depth / (library - z)
+        for entry in entries:
+            missed[entry] = by_reads[reads[entry]]
 
 
 class RarefiedJaccard(Distances):
