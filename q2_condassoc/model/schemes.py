@@ -6,14 +6,19 @@ resample. Columns for the intercept and other blocks are never formed, since P r
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.resampling.schemes import Permutations, Signs
 from q2_condassoc.runtime import Array, compiled, ratio
 
 LANES = 128  # resamples that a compiled loop takes at a time
+WIDE = 20  # columns of covariates
+AMPLE_DF = 200  # from here on, Smith's p-values are Freedman and Lane's within Monte Carlo error
+SPARSE = 0.1  # the share of entries under which a sparse product is the quicker
 # From the ends, units and values (entries by scales) of a CSR matrix and some of its rows, to those
 # rows by scales by resamples.
 Products = Callable[[Array, Array, Array, Array], Array]
@@ -45,9 +50,22 @@ class Scheme(ABC):
 
     def _project(self, centred: Array) -> Array:
         """In place, for vectors whose block means are zero."""
-        if self.design.basis.size:
-            _project_off(self.design.basis, centred.reshape(len(centred), -1))
+        basis, vectors = self.design.basis, centred.reshape(len(centred), -1)
+        if basis.shape[1] >= WIDE:
+            columns, mixing = self._adjustment
+            fitted = columns @ (mixing @ (mixing.T @ (columns.T @ vectors)))
+            vectors -= self.design.centre(fitted)
+        elif basis.size:
+            _project_off(basis, vectors)
         return centred
+
+    @cached_property
+    def _adjustment(self) -> tuple[Array | sparse.csr_array, Array]:
+        """The columns, which are sparse for categories, and what mixes them into the basis."""
+        columns = self.design.average(self.design.covariates)
+        mixing = np.linalg.pinv(self.design.basis.T @ columns)
+        is_sparse = np.count_nonzero(columns) < SPARSE * columns.size
+        return sparse.csr_array(columns) if is_sparse else columns, mixing
 
 
 class SparseScheme(Scheme):
@@ -72,40 +90,72 @@ class FreedmanLane(Scheme):
         return self.permutations.of(residual, numbers)
 
 
-class SignFlips(Scheme):
-    """All of a cluster's rows of u are multiplied by 1 or -1.
+class _OfOutcome(Scheme):
+    """Only u is resampled.
 
     Taking the covariates out again shortens u, and most where a few clusters hold most samples.
     So it is made orthonormal again, or the data would be the longest of all resamples.
     """
 
-    def __init__(self, design: Design, residuals: Sequence[str], seed: int) -> None:
+    def __init__(self, design: Design, residuals: Sequence[str]) -> None:
         super().__init__(design, residuals, design.basis[:, :0])
+
+    @abstractmethod
+    def _resampled(self, columns: Array, numbers: slice) -> Array:
+        """Units by columns by resamples, with block means of zero."""
+
+    def projected(self, numbers: slice) -> Array:
+        return self._orthonormal(self.columns, self.owners, numbers)
+
+    def scores(self, residual: Array, numbers: slice) -> Array:
+        lengths = np.linalg.norm(residual, axis=0)
+        resampled = self._orthonormal(residual / lengths, np.ones(len(lengths)), numbers)
+        return resampled * lengths[:, None]
+
+    def _orthonormal(self, columns: Array, owners: Array, numbers: slice) -> Array:
+        every = self._project(self._resampled(columns, numbers))
+        for place, owner in enumerate(owners):
+            column, earlier = every[:, place], every[:, owners.searchsorted(owner) : place]
+            if earlier.size:
+                column -= np.einsum("ucr,cr->ur", earlier, np.einsum("ucr,ur->cr", earlier, column))
+            length = np.sqrt(np.einsum("ur,ur->r", column, column))
+            column *= ratio(length > REDUNDANT, length)
+        return every
+
+
+class Smith(_OfOutcome):
+    """Freedman and Lane's permutations, of u alone (Smith's method, in Winkler et al. 2014).
+
+    The covariates then cost nothing for each taxon. The two differ only by the part of a taxon
+    that the reordered covariates explain by chance, which hardly varies where units are many.
+    """
+
+    def __init__(self, whole: FreedmanLane) -> None:
+        super().__init__(whole.design, whole.residuals)
+        self.permutations = whole.permutations
+
+    def _resampled(self, columns: Array, numbers: slice) -> Array:
+        return self.permutations.of(columns, numbers)
+
+
+def narrowed(scheme: Scheme) -> Scheme:
+    """The scheme, or Smith's in place of Freedman and Lane's if the covariates are many."""
+    is_wide = scheme.design.basis.shape[1] >= WIDE and scheme.design.residual_df >= AMPLE_DF
+    return Smith(scheme) if is_wide and isinstance(scheme, FreedmanLane) else scheme
+
+
+class SignFlips(_OfOutcome):
+    """All of a cluster's rows of u are multiplied by 1 or -1."""
+
+    def __init__(self, design: Design, residuals: Sequence[str], seed: int) -> None:
+        super().__init__(design, residuals)
         self._signs = Signs(self._sets(design), seed)
 
     def _sets(self, design: Design) -> Array:
         return design.blocks
 
-    def _signed(self, columns: Array, numbers: slice) -> Array:
+    def _resampled(self, columns: Array, numbers: slice) -> Array:
         return self._signs.of(columns, numbers)
-
-    def projected(self, numbers: slice) -> Array:
-        return self._flipped(self.columns, self.owners, numbers)
-
-    def scores(self, residual: Array, numbers: slice) -> Array:
-        lengths = np.linalg.norm(residual, axis=0)
-        flipped = self._flipped(residual / lengths, np.ones(len(lengths)), numbers)
-        return flipped * lengths[:, None]
-
-    def _flipped(self, columns: Array, owners: Array, numbers: slice) -> Array:
-        flipped = self._project(self._signed(columns, numbers))
-        for place, owner in enumerate(owners):
-            column, earlier = flipped[:, place], flipped[:, owners.searchsorted(owner) : place]
-            if earlier.size:
-                column -= np.einsum("ucr,cr->ur", earlier, np.einsum("ucr,ur->cr", earlier, column))
-            length = np.sqrt(np.einsum("ur,ur->r", column, column))
-            column *= ratio(length > REDUNDANT, length)
-        return flipped
 
 
 class UnitFlips(SignFlips):
@@ -114,8 +164,8 @@ class UnitFlips(SignFlips):
     def _sets(self, design: Design) -> Array:
         return np.arange(design.n_units) if design.subjects is None else design.subjects
 
-    def _signed(self, columns: Array, numbers: slice) -> Array:
-        signed = super()._signed(columns, numbers)
+    def _resampled(self, columns: Array, numbers: slice) -> Array:
+        signed = super()._resampled(columns, numbers)
         return self.design.centre(signed.reshape(len(signed), -1)).reshape(signed.shape)
 
 

@@ -1,7 +1,7 @@
 """The resampling loop of every per-taxon test: run in stages, and stop each when it is settled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,10 @@ class Statistic:
     count: Callable[[Array], Array]  # from values, to exceedances for each p-value, headline last
     describe: Callable[[Array], Array]  # from a stopped test's values, to a row of its results
     by_rank: bool = False  # whether small counts depend on the largest values alone
+
+    def of(self, tests: Array) -> "Statistic":
+        """The same for these tests only, numbered from zero."""
+        return replace(self, compute=lambda which, numbers: self.compute(tests[which], numbers))
 
 
 def smallest_p(
@@ -79,10 +83,14 @@ def stages(exact: int | None, cap: int) -> list[int]:
     return [*(FIRST_STAGE * 2**doubling for doubling in range(doublings)), cap]
 
 
+def upper_bound(exceedances: Array, resamples: Array | int) -> Array:
+    """Clopper and Pearson's, on the p-value that endless resamples would give."""
+    return betaincinv(exceedances + 1, np.maximum(resamples - exceedances, 1e-9), CONFIDENCE)
+
+
 def is_settled(exceedances: Array, resamples: int, certain_below: Array, last: bool) -> Array:
     """Enough exceedances to know p well, or an upper bound on p that makes detection certain."""
-    counts = np.arange(min(ENOUGH_FOR_FIRST_DISCOVERIES, resamples) + 1)
-    upper = betaincinv(counts + 1, np.maximum(resamples - counts, 1e-9), CONFIDENCE)
+    upper = upper_bound(np.arange(min(ENOUGH_FOR_FIRST_DISCOVERIES, resamples) + 1), resamples)
     decisive = (exceedances / resamples < FIRST_DISCOVERIES * certain_below) & (not last)
     enough = np.where(decisive, ENOUGH_FOR_FIRST_DISCOVERIES, ENOUGH_EXCEEDANCES)
     return (exceedances >= enough) | (upper.take(exceedances, mode="clip") < certain_below)

@@ -20,9 +20,9 @@ from q2_condassoc.methods.ldm.scaled import ScaledTable, on_scales
 from q2_condassoc.methods.ldm.strata import record_strata
 from q2_condassoc.methods.ldm.sums import batches, sums_of_squares
 from q2_condassoc.methods.taxon_table import TaxonTable
-from q2_condassoc.model.schemes import Scheme
+from q2_condassoc.model.schemes import Scheme, narrowed
 from q2_condassoc.model.study import Study
-from q2_condassoc.resampling import engine
+from q2_condassoc.resampling import engine, sure
 from q2_condassoc.resampling.smallest_p import combinations, label
 from q2_condassoc.results import Part
 from q2_condassoc.runtime import Array, parallel_map
@@ -56,7 +56,7 @@ def test(prepared: Prepared, study: Study, part: Part) -> Findings:
     settings = prepared.settings
     table = CompositionalTable(prepared, study) if settings.compositional else TaxonTable(prepared)
     every, taxa = table.testable, table.partition(part)
-    schemes = study.null.schemes(study.seed, settings.residuals)
+    schemes = _schemes(study, settings)
     residuals = schemes[0].residuals
     masks = combinations(settings.scales, residuals)
 
@@ -66,11 +66,13 @@ def test(prepared: Prepared, study: Study, part: Part) -> Findings:
     record_groups(table, study)
     estimates = record_fold_changes(table, every, study) | record_strata(table, every, study)
     places = np.searchsorted(every, taxa)
-    p_values = engine.run(
-        _f_statistics(scaled, places, schemes, list(masks.values())),
-        np.full(len(taxa), settings.fdr / len(every)),
+    p_values = sure.run(
+        _f_statistics(scaled, schemes, list(masks.values())),
+        places,
+        len(every),
+        study.design.n_units,
+        settings.fdr,
         engine.stages(settings.permutations, MOST_PERMUTATIONS),
-        "permutations",
     )
     names = [f"f_{label(scale, each)}" for scale in settings.scales for each in residuals]
     table.record(taxa, dict(zip(names, p_values.described.T, strict=True)))
@@ -105,9 +107,13 @@ def community_test(
     settings, finest = prepared.settings, table.of_finest_rank
     if scaled is None or len(finest) != len(scaled):
         scaled = _on_scales(table, finest, prepared, study)
-    schemes = study.null.schemes(study.seed, settings.residuals)
+    schemes = _schemes(study, settings)
     permutations = settings.permutations or engine.COMMUNITY_PERMUTATIONS
     return global_test(scaled, schemes, study.design.residual_df, permutations)
+
+
+def _schemes(study: Study, settings: Settings) -> list[Scheme]:
+    return [narrowed(each) for each in study.null.schemes(study.seed, settings.residuals)]
 
 
 def _rarefaction_depth(prepared: Prepared) -> float | None:
@@ -125,10 +131,10 @@ def _on_scales(table: TaxonTable, rows: Array, prepared: Prepared, study: Study)
 
 
 def _f_statistics(
-    scaled: ScaledTable, places: Array, schemes: list[Scheme], masks: list[Array]
+    scaled: ScaledTable, schemes: list[Scheme], masks: list[Array]
 ) -> engine.Statistic:
-    def compute(which: Array, numbers: slice) -> Array:
-        taxa, n_resamples = places[which], numbers.stop - numbers.start
+    def compute(taxa: Array, numbers: slice) -> Array:
+        n_resamples = numbers.stop - numbers.start
         shape = (len(schemes), len(scaled.slots), len(schemes[0].residuals))
         f = np.empty((len(taxa), *shape, n_resamples))
 

@@ -38,9 +38,6 @@ class _Departures(NamedTuple):
         return self.p >= min(LEVEL, np.median(self.p[common]), np.sort(self.p)[-FEWEST_MEMBERS])
 
 
-LIM, QQ = 99, 0.5
-
-
 def damped(totals: Array) -> Array:
     """What to divide a sample's reads by, given the reference's."""
     return totals + DAMPING * np.median(totals[totals > 0])
