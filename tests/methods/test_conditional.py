@@ -14,7 +14,9 @@ from small_study import DESIGNS, built, inputs, model_of, without_tree
 
 from q2_condassoc import conditional
 from q2_condassoc.api import sort_arguments
+from q2_condassoc.distances import base, branchwise, rarefied
 from q2_condassoc.errors import NotApplicable
+from q2_condassoc.methods.conditional import kernel as conditional_kernel
 from q2_condassoc.methods.conditional import rest as conditional_rest
 from q2_condassoc.methods.conditional.tails import correlation_p
 from q2_condassoc.methods.registry import METHODS
@@ -141,7 +143,37 @@ def literal_level(kernel, x_basis, taxon, candidates, levels, y, design):
     return [(p(unit(x)), r, scale) for x, r, scale, v in left if v], size
 
 
-def literal_taxon(given, design, features, metrics):
+def literal_whole_kernel(f, gowers, onto):
+    """`onto` averages the samples of each unit, and then applies P."""
+    kernels = [onto @ g @ onto.T for g in gowers]
+    return onto @ f @ f.T @ onto.T + sum(g / np.trace(g) for g in kernels) / len(kernels)
+
+
+def literal_landmark_kernel(f, gowers, onto, means, landmarks):
+    n, m = len(f), len(landmarks)
+    centre, units = np.eye(m) - 1 / m, means[:, landmarks].argmax(axis=0)
+    similarity = f @ f[landmarks].T @ centre
+    for g in gowers:
+        g = g[:, landmarks] @ centre
+        mean = np.average((onto @ g)[units, range(m)], weights=means[units, landmarks])
+        similarity += g / (mean * len(means)) / len(gowers)
+    values, vectors = np.linalg.eigh(centre @ similarity[landmarks])
+    kernel = np.zeros((len(means),) * 2)
+    for value, axis in zip(values, (onto @ similarity @ vectors).T, strict=True):
+        if abs(value) > 1e-9:
+            variance = min(axis @ axis / abs(value), abs(value) * n / m)
+            kernel += np.sign(value) * variance * np.outer(axis, axis) / (axis @ axis)
+    return kernel
+
+
+def literal_landmarks(table, kept, most):
+    """Their places among the kept samples."""
+    order = np.sqrt(table.div(table.sum(axis=1), axis=0)).sum(axis=1)[kept].to_numpy().argsort()
+    count = min(most, len(order))
+    return order[[int((step + 0.5) * len(order) / count) for step in range(count)]]
+
+
+def literal_taxon(given, design, features, metrics, most_landmarks=None):
     table, metadata = given["table"], given["metadata"]
     depths, lineages = table.sum(axis=1), given.get("taxonomy", pd.Series(dtype=object))
     rest = table * ~table.columns.isin(features)
@@ -152,7 +184,7 @@ def literal_taxon(given, design, features, metrics):
     def on_scales(shares):
         shares = np.asarray(shares)[kept]
         columns = [np.arcsin(np.sqrt(shares)), np.log(shares + pseudo), shares > 0]
-        return model.means @ np.column_stack(columns)
+        return np.column_stack(columns)
 
     def held(sets, fewest):
         with_reads = {frozenset(f for f in each if table[f].any()) for each in sets}
@@ -165,17 +197,20 @@ def literal_taxon(given, design, features, metrics):
         [on_scales(rest[list(each)].sum(axis=1) / rest.sum(axis=1)) for each in kind]
         for kind in (groups, singles)
     ]
-    candidates = np.column_stack([*kinds[0], *kinds[1], model.means @ np.log(depths)[kept]])
+    candidates = model.means @ np.column_stack([*kinds[0], *kinds[1], np.log(depths)[kept]])
     sizes = [len(kind) for kind in kinds for _ in range(3 * len(kind))] + [1]
 
     project = np.eye(len(model.x)) - literal.hat(model.x)
-    f = project @ np.hstack(kinds[0] or kinds[1])
-    f = np.column_stack([unit(each) for each in f.T if np.linalg.norm(each) > 1e-7])
-    kernel = f @ f.T / f.shape[1]
-    for metric in metrics:
-        g = literal.gower(literal.distances(metric, rest[kept], given.get("phylogeny")))
-        g = project @ model.means @ g @ model.means.T @ project
-        kernel += g / np.trace(g) / len(metrics)
+    onto, f = project @ model.means, np.hstack(kinds[0] or kinds[1])
+    lengths = np.linalg.norm(onto @ f, axis=0)
+    f = f[:, lengths > 1e-7] / lengths[lengths > 1e-7] / np.sqrt((lengths > 1e-7).sum())
+    tree = given.get("phylogeny")
+    gowers = [literal.gower(literal.distances(metric, rest[kept], tree)) for metric in metrics]
+    if most_landmarks:
+        landmarks = literal_landmarks(table, kept, most_landmarks)
+        kernel = literal_landmark_kernel(f, gowers, onto, model.means, landmarks)
+    else:
+        kernel = literal_whole_kernel(f, gowers, onto)
     kernel = literal.kernel(kernel)
     kernel *= np.trace(project) / np.trace(kernel)
 
@@ -184,7 +219,7 @@ def literal_taxon(given, design, features, metrics):
     else:
         outcomes = literal.columns_of(metadata[kept], [DESIGNS[design]["outcome"]])[:, 1:]
         outcomes = model.means @ (outcomes[:, 1:] if outcomes.shape[1] == 2 else outcomes)
-    taxon = on_scales(table[features].sum(axis=1) / depths)
+    taxon = model.means @ on_scales(table[features].sum(axis=1) / depths)
     arguments = kernel, literal.basis(model.x), taxon, candidates, 0.3 / np.maximum(sizes, 10)
     ours = built(**given, **DESIGNS[design]).design.subset(kept)
     found = [literal_level(*arguments, y, ours) for y in outcomes.T]
@@ -194,7 +229,7 @@ def literal_taxon(given, design, features, metrics):
     return p, effect, tests[0][2], kept.sum(), sum(size for _, size in found)
 
 
-def compare_with_literal(given, design, metrics, rank):
+def compare_with_literal(given, design, metrics, rank, most_landmarks=None):
     """Returns the table, and how many rivals the literal version chose."""
     taxa = conditional(**given, **DESIGNS[design], metrics=metrics, ranks=[rank]).taxa
     taxa, rivals = taxa.dropna(subset="p").sort_values("p").iloc[[0, 1, 2, -1]], 0
@@ -202,7 +237,9 @@ def compare_with_literal(given, design, metrics, rank):
         features = [name]
         if rank != "feature":
             features = given["taxonomy"].index[given["taxonomy"].str.startswith(name)]
-        p, effect, scale, n, chosen = literal_taxon(given, design, features, metrics)
+        p, effect, scale, n, chosen = literal_taxon(
+            given, design, features, metrics, most_landmarks
+        )
         np.testing.assert_allclose([row["p"], row["effect"]], [p, effect], rtol=1e-6)
         assert (row["scale"], row["n"]) == (scale, n)
         assert row["direction"] == np.sign(effect) * ("three groups" not in design)
@@ -210,28 +247,45 @@ def compare_with_literal(given, design, metrics, rank):
     return taxa, rivals
 
 
+@pytest.fixture(params=[None, 15], ids=["every sample", "landmarks"])
+def most_landmarks(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(conditional_kernel, "MOST_LANDMARKS", request.param)
+    return request.param
+
+
 @pytest.mark.parametrize("design", DESIGNS)
-def test_every_design_matches_the_literal_version(design):
-    compare_with_literal(inputs(), design, ["weighted_normalized_unifrac", "jaccard"], "family")
+def test_every_design_matches_the_literal_version(design, most_landmarks):
+    metrics = ["weighted_normalized_unifrac", "jaccard"]
+    compare_with_literal(inputs(), design, metrics, "family", most_landmarks)
 
 
-def test_rivals_match_the_literal_version():
+@pytest.mark.parametrize("design", ["covariates", "between clusters"])
+def test_the_whole_kernel_is_the_one_that_has_every_sample_as_a_landmark(design):
+    compare_with_literal(without_tree(inputs()), design, ["braycurtis"], "family", 1000)
+
+
+def test_rivals_match_the_literal_version(most_landmarks):
     given = without_tree(inputs())
     logs = np.log(given["table"].iloc[:, [2, 5]] + 0.5)
     noise = np.random.default_rng(0).normal(size=len(logs))
     y = logs.iloc[:, 0] - logs.iloc[:, 1] + noise / 3
     given["metadata"] = given["metadata"].assign(tumor_change=y)
-    taxa, rivals = compare_with_literal(given, "covariates", ["braycurtis"], "genus")
+    taxa, rivals = compare_with_literal(
+        given, "covariates", ["braycurtis"], "genus", most_landmarks
+    )
     assert rivals >= len(taxa)
 
 
-def test_emptied_samples_and_no_taxonomy_match_the_literal_version():
+def test_emptied_samples_and_no_taxonomy_match_the_literal_version(most_landmarks):
     given = without_tree(inputs())
     del given["taxonomy"]
     table = given["table"] = given["table"].copy()
     table.iloc[:4, 1:] = 0
     taxa = conditional(**given, **DESIGNS["strata"], taxa=[table.columns[0]]).taxa
-    p, effect, _, n, _ = literal_taxon(given, "strata", [table.columns[0]], ["braycurtis"])
+    p, effect, _, n, _ = literal_taxon(
+        given, "strata", [table.columns[0]], ["braycurtis"], most_landmarks
+    )
     assert n == len(table) - 4
     np.testing.assert_allclose(taxa[["p", "effect", "n"]].iloc[0], [p, effect, n], rtol=1e-6)
 
@@ -266,6 +320,7 @@ def assert_close(ours, theirs):
     np.testing.assert_allclose(ours[["p", "effect"]], theirs[["p", "effect"]], rtol=1e-7)
 
 
+@pytest.mark.usefixtures("most_landmarks")
 @pytest.mark.parametrize("design", ["three groups", "between clusters"])
 def test_order_threads_and_partitions_change_nothing(design, monkeypatch):
     monkeypatch.setattr("q2_condassoc.methods.conditional.analysis.WORTH_THREADS", 0)
@@ -283,6 +338,7 @@ def test_more_partitions_than_taxa():
     assert_same(collate(parts), result("two groups", ranks=["phylum"]))
 
 
+@pytest.mark.usefixtures("most_landmarks")
 def test_which_other_taxa_are_tested_changes_nothing():
     whole = result().taxa
     name = whole.dropna(subset="p")["name"].iloc[-1]
@@ -291,6 +347,7 @@ def test_which_other_taxa_are_tested_changes_nothing():
         assert_close(some, whole.loc[some.index])
 
 
+@pytest.mark.usefixtures("most_landmarks")
 def test_names_of_samples_features_and_levels_change_nothing():
     given, rng = inputs(), np.random.default_rng(0)
     samples, features = (
@@ -308,6 +365,7 @@ def test_names_of_samples_features_and_levels_change_nothing():
     assert ours["higher_in"].equals(theirs["higher_in"].replace(levels))
 
 
+@pytest.mark.usefixtures("most_landmarks")
 def test_proportions_give_what_counts_of_one_depth_give():
     table = inputs()["table"]
     shares = table.to_numpy() / table.to_numpy().sum(axis=1, keepdims=True)
@@ -335,6 +393,7 @@ def test_a_taxon_whose_removal_leaves_one_outcome_is_refused():
     assert taxa["p"].iloc[1:].notna().any()
 
 
+@pytest.mark.usefixtures("most_landmarks")
 def test_an_exact_twin_takes_all_that_a_taxon_would_add():
     table = inputs()["table"]
     metadata = inputs()["metadata"].assign(tumor_change=np.arange(len(table)) % 2)
@@ -365,6 +424,27 @@ def test_the_candidates_count_towards_the_memory_needed(monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 8 * 10 * 32**2)
     with pytest.raises(NotApplicable, match="memory"):
         result()
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "aitchison", "jaccard_rarefied"])
+def test_distances_are_taken_from_the_landmarks_only(metric, monkeypatch):
+    shapes, by_tiles = set(), base.by_tiles
+
+    def recorded(*arguments):
+        shapes.add((found := by_tiles(*arguments)).half.shape)
+        return found
+
+    monkeypatch.setattr(conditional_kernel, "MOST_LANDMARKS", 15)
+    for module in (branchwise, rarefied):
+        monkeypatch.setattr(module, "by_tiles", recorded)
+    assert result(metrics=[metric], ranks=["phylum"]).taxa["p"].notna().any()
+    assert shapes == {(15, len(inputs()["table"]))}
+
+
+@pytest.mark.usefixtures("most_landmarks")
+def test_samples_that_are_all_alike_are_refused():
+    with pytest.raises(NotApplicable, match="identical by 'jaccard'"):
+        result(table=inputs()["table"] + 1, metrics=["jaccard"])
 
 
 def test_the_drivers_are_found_and_their_passenger_is_not():
@@ -424,6 +504,6 @@ def test_the_most_widespread_features_are_kept_when_all_are_in_every_sample(monk
     study = small_study.built(
         table=table, metadata=small_study.inputs()["metadata"], outcome="age", min_depth=0
     )
-    assert set(conditional_rest.Community(study.cohort, []).names[:-1]) == set(
+    assert set(conditional_rest.Community(study.cohort, []).names[:-3]) == set(
         table.sum().nlargest(7).index
     )

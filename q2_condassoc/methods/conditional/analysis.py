@@ -12,8 +12,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from q2_condassoc.data.cohort import Cohort
+from q2_condassoc.methods.conditional import kernel
+from q2_condassoc.methods.conditional.candidates import SCALES
 from q2_condassoc.methods.conditional.model import NO_RIVAL, Correlations, examine
-from q2_condassoc.methods.conditional.rest import SCALES, Community, Rest
+from q2_condassoc.methods.conditional.rest import Community, Rest
 from q2_condassoc.methods.findings import Findings, Prepared, with_metrics
 from q2_condassoc.methods.taxon_table import TaxonTable
 from q2_condassoc.model.design import Design
@@ -40,6 +42,17 @@ class PreparedCommunity(Prepared):
     def community(self) -> Community:
         return Community(self.cohort, list(self.distances.values()))
 
+    def check_units_differ(self, design: Design) -> None:
+        """The landmarks nearly always show that they do, without the distances of all pairs."""
+        table = self.cohort.table
+        nothing, all_kept = np.zeros(len(table.features), bool), np.ones(len(table.samples), bool)
+        landmarks = kernel.landmarks_among(kernel.by_evenness(table))
+        if not any(
+            kernel.distance_similarity(each, nothing, landmarks, design, all_kept).any()
+            for each in self.distances.values()
+        ):
+            super().check_units_differ(design)
+
     def each_rest(
         self, table: TaxonTable, taxa: Array, design: Design, use: Callable[[Rest], Value]
     ) -> list[Value | None]:
@@ -62,11 +75,10 @@ def prepare(cohort: Cohort, settings: Settings) -> PreparedCommunity:
 def test(prepared: PreparedCommunity, study: Study, part: Part) -> Findings:
     settings, design = prepared.settings, study.design
     responses, transformed = study.null.responses()
-    prepared.check_size(design, _matrices_needed(settings))
     table = TaxonTable(prepared, leaves_out=True)
+    prepared.check_size(design, _matrices_needed(prepared.community, settings))
     prepared.check_units_differ(design)
     taxa, names = table.partition(part), prepared.community.names
-    prepared.check_size(design, _matrices_needed(settings, len(names) / len(design.units)))
 
     def partial_correlation(rest: Rest) -> dict[str, Any] | None:
         if not (y := rest.place(responses)).any():
@@ -108,6 +120,11 @@ def _summary(found: Correlations, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _matrices_needed(settings: Settings, candidates_per_sample: float = 0) -> float:
-    per_thread = 8 + 4 * candidates_per_sample
-    return max(len(settings.metrics), 1) + per_thread * thread_count(settings.threads)
+def _matrices_needed(community: Community, settings: Settings) -> float:
+    """The memory, as a number of matrices of samples by samples. It is a fraction, for many."""
+    n, candidates = community.candidates.width, community.candidates
+    landmarks = min(n, kernel.MOST_LANDMARKS)
+    per_thread = (
+        12 * n * landmarks + 5 * candidates.values.size + 3 * len(community.names) * landmarks
+    )
+    return (2 * candidates.values.size + per_thread * thread_count(settings.threads)) / n**2

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
+from q2_condassoc.methods.conditional.axes import Axes
 from q2_condassoc.methods.conditional.rest import Rest
 from q2_condassoc.methods.conditional.tails import (
     clustered_p,
@@ -42,9 +43,9 @@ class _Fit(NamedTuple):
     """Vectors are whitened, orthogonal to the rivals, and of length 1 or else zero."""
 
     lambdas: Array  # by their number
-    rivals: Array  # outcomes by rivals by axes
-    y: Array  # outcomes by 1 by axes
-    x: Array  # outcomes by scales by axes
+    rivals: Array  # outcomes by rivals by coordinates
+    y: Array  # outcomes by 1 by coordinates
+    x: Array  # outcomes by scales by coordinates
 
     @property
     def r(self) -> Array:
@@ -53,27 +54,34 @@ class _Fit(NamedTuple):
 
 def examine(rest: Rest, y: Array) -> Correlations:
     """Test the taxon against each of the outcomes, which `rest` has placed on its axes."""
-    batches = spans(0, len(y), 2**17 / len(rest.candidates))
+    batches = spans(0, len(y), 2**17 / len(rest.kinds))
     return Correlations(
         *map(np.concatenate, zip(*(_examine(rest, y[b]) for b in batches), strict=True))
     )
 
 
 def _examine(rest: Rest, y: Array) -> Correlations:
-    n_axes = y.shape[1]
+    df = rest.design.residual_df
     rivals = np.full((len(y), MOST_RIVALS), NO_RIVAL)
-    x_left, y_left = np.zeros((len(y), *rest.taxon.shape)), np.zeros((len(y), 1, n_axes))
+    x_left, y_left = np.zeros((len(y), *rest.taxon.shape)), np.zeros_like(y[:, None])
     varies = y.any(axis=1)
     growing, size = np.flatnonzero(varies), 0
+    placed = np.zeros((len(growing), 0, y.shape[1]))  # the rivals' coordinates
+    held, lambdas = np.zeros((len(growing), len(rest.kinds))), np.full(len(growing), -1)
     while len(growing):
-        fit = _fit(rest, rest.candidates[rivals[growing, :size]], y[growing])
+        fit = _fit(rest, placed, y[growing])
         x_left[growing], y_left[growing] = fit.x, fit.y
-        if size == min(MOST_RIVALS, n_axes // AXES_PER_RIVAL):
+        if size == min(MOST_RIVALS, df // AXES_PER_RIVAL):
             break
-        rivals[growing, size] = _next_rival(rest, fit)
-        growing, size = growing[rivals[growing, size] != NO_RIVAL], size + 1
-    dimensions = n_axes - (rivals != NO_RIVAL).sum(axis=1, keepdims=True)
-    by_unit, design = (x_left @ rest.axes.T, y_left @ rest.axes.T), rest.design
+        _update_held(held, rest, fit, refitted=fit.lambdas != lambdas)
+        rivals[growing, size] = _next_rival(rest, fit, held)
+        if not (grew := rivals[growing, size] != NO_RIVAL).any():
+            break
+        growing, held, lambdas = growing[grew], held[grew], fit.lambdas[grew]
+        placed = np.hstack([placed[grew], rest.placed(rivals[growing, size, None])])
+        size += 1
+    dimensions = df - (rivals != NO_RIVAL).sum(axis=1, keepdims=True)
+    by_unit, design = (rest.axes.by_unit(x_left), rest.axes.by_unit(y_left)), rest.design
     p = correlation_p(*by_unit, dimensions)
     if design.within_clusters is not None:
         p = np.maximum(p, clustered_p(*by_unit, design.block_sums, design.informative_blocks))
@@ -85,8 +93,8 @@ def _examine(rest: Rest, y: Array) -> Correlations:
 
 def _fit(rest: Rest, rivals: Array, y: Array) -> _Fit:
     """Generalised least squares, at the most likely lambda."""
-    lambdas = _most_likely(rest.weights, np.concatenate([rivals, y[:, None]], axis=1))
-    roots = np.sqrt(rest.weights[lambdas, None])
+    lambdas = _most_likely(rest.axes, np.concatenate([rivals, y[:, None]], axis=1))
+    roots = rest.axes.roots(lambdas)
     if rivals.size:
         rivals = np.linalg.qr((rivals * roots).swapaxes(1, 2))[0].swapaxes(1, 2)
     whole = np.concatenate([y[:, None] * roots, rest.taxon * roots], axis=1)
@@ -96,32 +104,41 @@ def _fit(rest: Rest, rivals: Array, y: Array) -> _Fit:
     return _Fit(lambdas, rivals, left[:, :1], left[:, 1:])
 
 
-def _most_likely(weights: Array, rows: Array) -> Array:
+def _most_likely(axes: Axes, rows: Array) -> Array:
     """The lambda with the largest restricted likelihood (REML). The last row is the outcome."""
-    size, n_axes = rows.shape[1:]
-    products = np.moveaxis((rows[:, :, None] * rows[:, None]) @ weights.T, 3, 1)
+    size, df, products = rows.shape[1], axes.design.residual_df, axes.whitened_products(rows)
     products *= 1 + 1e-10 * np.eye(size)  # an outcome that the rivals hold whole stays factorable
     logs = 2 * np.log(np.linalg.cholesky(products).diagonal(axis1=2, axis2=3))
-    deviance = logs.sum(axis=2) + (n_axes - size) * logs[..., -1] - np.log(weights).sum(axis=1)
+    deviance = logs.sum(axis=2) + (df - size) * logs[..., -1] + axes.log_determinants
     # Where the likelihood is flat, the smallest lambda is taken and not one that rounding picks.
     return (deviance <= deviance.min(axis=1, keepdims=True) + REDUNDANT).argmax(axis=1)
 
 
-def _next_rival(rest: Rest, fit: _Fit) -> Array:
+def _update_held(held: Array, rest: Rest, fit: _Fit, refitted: Array) -> None:
+    """Outcomes by candidates: the whitened squared length that the rivals hold.
+
+    Only the last rival is new, unless lambda has changed.
+    """
+    if size := fit.rivals.shape[1]:
+        outcomes, rivals = np.nonzero(refitted[:, None] | (np.arange(size) == size - 1))
+        vectors = fit.rivals[outcomes, rivals] * rest.axes.roots(fit.lambdas)[outcomes, 0]
+        held[refitted] = 0
+        held += (np.arange(len(held))[:, None] == outcomes) @ rest.products(vectors) ** 2
+
+
+def _next_rival(rest: Rest, fit: _Fit, held: Array) -> Array:
     """The best candidate that explains the outcome, either in the taxon's place or beside it.
 
     One that does far worse than the taxon, and adds nothing to it, is only the taxon's echo.
     """
     outcomes, size = np.arange(len(fit.y)), fit.rivals.shape[1]
-    dimensions, r = fit.y.shape[2] - size, fit.r
+    dimensions, r = rest.design.residual_df - size, fit.r
     best = np.abs(r).argmax(axis=1)
     x, r = fit.x[outcomes, best, None], r[outcomes, best, None]
-    vectors = np.concatenate([fit.y, x, fit.rivals], axis=1) * np.sqrt(
-        rest.weights[fit.lambdas, None]
-    )
-    products = (np.concatenate(vectors) @ rest.candidates.T).reshape(len(r), size + 2, -1)
+    vectors = np.concatenate([fit.y, x], axis=1) * rest.axes.roots(fit.lambdas)
+    products = rest.products(np.concatenate(vectors)).reshape(len(r), 2, -1)
     whole = rest.lengths[fit.lambdas]
-    left = whole - np.einsum("orc,orc->oc", products[:, 2:], products[:, 2:])
+    left = whole - held
     needed = _needed(dimensions, rest.kind_sizes)[rest.kinds]
 
     at = np.nonzero((products[:, 0] ** 2 > needed * left) & (left > NEW_SHARE * whole))
@@ -142,14 +159,16 @@ def _best_beyond_chance(rest: Rest, fit: _Fit, merit: Array) -> Array:
     cases away, and what is left of the outcome would no longer be random.
     """
     chosen, open_, at_once = np.full(len(merit), NO_RIVAL), np.flatnonzero(merit.any(axis=1)), 1
-    dimensions, levels = fit.y.shape[2] - fit.rivals.shape[1], _levels(rest.kind_sizes)
+    dimensions, levels = rest.design.residual_df - fit.rivals.shape[1], _levels(rest.kind_sizes)
     while len(open_):
         best, qualified = _take_best(merit, open_, at_once)
         rivals = fit.rivals[open_]
-        x = rest.candidates[best] * np.sqrt(rest.weights[fit.lambdas[open_], None])
-        x -= x @ rivals.swapaxes(1, 2) @ rivals
+        x = rest.placed(best) * rest.axes.roots(fit.lambdas[open_])
+        x = x - x @ rivals.swapaxes(1, 2) @ rivals
         x = ratio(x, np.linalg.norm(x, axis=2, keepdims=True))
-        p = permutation_p(x @ rest.axes.T, fit.y[open_] @ rest.axes.T, np.array(dimensions))
+        p = permutation_p(
+            rest.axes.by_unit(x), rest.axes.by_unit(fit.y[open_]), np.array(dimensions)
+        )
         passes = (p < levels[rest.kinds[best]]) & qualified
         found = passes.any(axis=1)
         chosen[open_[found]] = best[found, passes[found].argmax(axis=1)]

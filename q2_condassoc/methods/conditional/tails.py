@@ -108,7 +108,7 @@ def _by_coincidence(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
     as extreme as their own, and the other units do as well as they did.
     """
     n, k = x.shape[1], np.arange(1, MOST_SET_ASIDE + 1)
-    top = np.argsort(-x * y, axis=1, kind="stable")[:, :MOST_SET_ASIDE]
+    top = _places_of_largest(x * y)
     both = np.array([x, y])
     aside = np.take_along_axis(both, top[None], axis=2)
     beyond = (both[:, :, None] - aside[..., None]) * np.sign(aside[..., None]) > -NOISE
@@ -119,3 +119,12 @@ def _by_coincidence(x: Array, y: Array, r: Array, dimensions: Array) -> Array:
     squares = 1 - (aside**2).cumsum(axis=2) - sums**2 / (n - k)
     others = ratio(np.maximum(product, 0), np.sqrt((squares * (squares > NOISE)).prod(axis=0)))
     return (chance * _t_test(others, np.maximum(dimensions[:, None] - k, 2))).max(axis=1)
+
+
+def _places_of_largest(rows: Array) -> Array:
+    """In each row, from the largest down; the first of equals comes first. `rows` is spent."""
+    every, places = np.arange(len(rows)), np.empty((len(rows), MOST_SET_ASIDE), dtype=int)
+    for place in places.T:
+        place[:] = rows.argmax(axis=1)
+        rows[every, place] = -np.inf
+    return places
