@@ -76,6 +76,14 @@ def test_a_taxon_found_by_presence_shows_that_effect_and_those_curves(show, surv
     expect(section.get_by_label("of the top taxa")).to_contain_text(f"{taxon} †")
 
 
+def test_side_by_side_does_not_pass_off_presence_as_per_sd(show, survival):
+    taxon = survival.taxa["p"].idxmin()
+    found = with_taxon(survival, taxon, detected=True, scale="presence", scale_effect=0.3)
+    section = show([found, survival], plots=False).section("comparison")
+    section.get_by_role("searchbox").fill(taxon)
+    expect(section.locator(".rows tbody")).to_contain_text("(0.300, present against absent)")
+
+
 def test_side_by_side_names_the_highest_group_once(show, run):
     common = {"outcome": "centre", "ranks": ["genus"], "fdr": 0.99}
     ldm, conditional = run("ldm", **common), run("conditional", **common)

@@ -18,7 +18,7 @@ ROWS = wording.SCALES | {"sparse": "sparse signals"}
 # The usual effect is on the arcsine-root scale. These are the hazard ratios on the others.
 OTHER_SCALES = {
     "relative": "Hazard ratio per SD of relative abundance",
-    "presence": "Hazard ratio, present against absent",
+    "presence": "Hazard ratio",
 }
 OF_SHARES = (
     "These are changes in a taxon's share of the reads, which also falls when other taxa rise."
@@ -52,6 +52,7 @@ def _taxa(result: Result) -> TaxaDescription:
         effect = _hazard_ratio("hazard_ratio", "Hazard ratio per SD")
         effect["axis"] += " of arcsine-root abundance" + _measured_against(result)
         others = {key: _hazard_ratio("scale_effect", name) for key, name in OTHER_SCALES.items()}
+        others["presence"]["step"] = "present against absent"
         for each in (effect, *others.values()):
             hazard = result.details["survival"]["hazard"].capitalize()
             each["axis"] = each["axis"].replace("Hazard", hazard)

@@ -51,7 +51,7 @@ function verdictColumn(result, at) {
     if (!taxon || !isTested(taxon))
       return verdictMark(taxon, taxon?.status ?? "not part of this run");
     const shown = likeEffectOf(result, taxon) ?? effect;
-    const scale = shown === effect ? "" : `, ${scaleOf(result, taxon)}`;
+    const scale = shown === effect ? "" : `, ${shown.step ?? scaleOf(result, taxon)}`;
     const own = taxon.direction_in_words !== direction && taxon.direction_in_words;
     const size = el("small", { title: shown.text(taxon) }, `(${shown.estimate(taxon)}${scale})`);
     return el(
