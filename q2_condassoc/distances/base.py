@@ -10,7 +10,7 @@ import numpy as np
 from q2_condassoc.data.table import Table
 from q2_condassoc.distances.overlap import TILE
 from q2_condassoc.distances.symmetric import Symmetric
-from q2_condassoc.runtime import Array, parallel_map
+from q2_condassoc.runtime import Array, compiled, parallel_map
 
 MOST_CARRIERS = 0.6  # past this share of the samples, a triangle of all pairs is the cheaper
 
@@ -67,18 +67,30 @@ def by_tiles(
     place = np.full(n, -1)
     place[listed] = np.arange(len(listed))
     half = np.zeros((*batch, len(listed), n))
+    taken = np.empty((0, 0)) if minus is None else minus.half
 
     def fill(start: int) -> None:
         tile = listed[start : start + TILE]
         columns = np.flatnonzero(place < start + len(tile))
         reach = int(columns[-1]) + 1
-        values = compute(tile, columns, reach)
-        if minus is not None:
-            values -= minus.half[tile, :reach]
-            if rows is not None:
-                values -= minus.half[:reach, tile].T
-        owned = place[:reach] < place[tile, None]
-        np.copyto(half[..., start : start + TILE, :reach], values, where=owned)
+        values = compute(tile, columns, reach).reshape(-1, len(tile), reach)
+        _store(values, taken, tile, place, half.reshape(-1, len(listed), n))
 
     parallel_map(fill, range(0, len(listed), TILE))
     return Symmetric(half, rows)
+
+
+@compiled
+def _store(values: Array, minus: Array, tile: Array, place: Array, half: Array) -> None:
+    """A pair's value goes to the row that is listed later. `minus` is a triangle, or empty."""
+    reach = values.shape[2]
+    for column in range(tile[0], reach if len(minus) else 0):  # by columns, as `minus` is laid out
+        for lane in range(len(tile) if place[column] < 0 else 0):
+            values[0, lane, column] -= minus[column, tile[lane]] if tile[lane] < column else 0.0
+    for table in range(len(values)):
+        for lane, row in enumerate(tile):
+            given, out = values[table, lane], half[table, place[row]]
+            for column in range(row if len(minus) else 0):
+                given[column] -= minus[row, column]
+            for column in range(reach):
+                out[column] = given[column] if place[column] < place[row] else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from q2_condassoc.data.phylogeny import Tree
 from q2_condassoc.data.table import Table
 from q2_condassoc.distances.base import Distances, LeftOut, by_tiles
-from q2_condassoc.distances.metrics import Metric
+from q2_condassoc.distances.metrics import Metric, to_squared
 from q2_condassoc.distances.overlap import PRODUCT, overlaps
 from q2_condassoc.distances.profiles import LOGARITHM, Profiles, Subtrees, mix
 from q2_condassoc.distances.rescaled import Rescaled, Sums
@@ -86,7 +86,8 @@ class Branchwise(Distances):
             overlaps(metric.overlap, *profiles, len(lengths), tile, columns, stacked)
             if more:
                 shared += more.shared[..., tile, :reach]
-            squared = metric.squared(shared, own[..., tile, None] + own[..., None, :reach])
+            to_squared(metric.form, stacked, own.reshape(-1, own.shape[-1]), tile)
+            squared = shared[0]
             if metric.centred:
                 gaps = totals[..., tile, None] - totals[..., None, :reach]
                 squared -= gaps**2 / max(features.sum(), 1)

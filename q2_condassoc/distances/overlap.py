@@ -30,7 +30,7 @@ def overlaps(
     width = -(-len(rows) // LANES) * LANES
     slots = np.empty(n_branches, np.uint32)
     hits, amounts = np.empty(n_branches + 4, np.uint32), np.empty(n_branches + 4)
-    first, second = np.empty(width), np.empty(width)
+    first, second = _aligned_zeros(width), _aligned_zeros(width)
     for table in range(n_tables):
         bounds = ends[table * n_samples :]
         tile = _lay_out(bounds, branches, masses, rows, width, slots)
@@ -45,10 +45,11 @@ def overlaps(
                 first[lane] = second[lane] = 0.0
             if kind == GENERALIZED:
                 _add_generalized(tile, hits, amounts, np.int64(count), first, second)
+                for lane in range(len(rows)):
+                    out[1, table, lane, column] = second[lane]
             else:
                 _add_by_fours(kind, tile, hits, amounts, np.int64(count), first)
             for lane in range(len(rows)):
-                out[-1, table, lane, column] = second[lane]
                 out[0, table, lane, column] = first[lane]
 
 
@@ -67,11 +68,19 @@ def _lay_out(
         used = slots[branch]
         slots[branch] = used * lines
         lines += used
-    tile = np.zeros((lines, width))
+    tile = _aligned_zeros(lines * width).reshape(lines, width)
     for lane in range(len(rows)):
         for entry in range(np.uint64(ends[rows[lane]]), np.uint64(ends[rows[lane] + 1])):
             tile[slots[branches[entry]], lane] = masses[entry]
     return tile
+
+
+@compiled
+def _aligned_zeros(size: int) -> Array:
+    """They start on a cache line, so that no vector instruction has to read two."""
+    zeros = np.zeros(size + 8)
+    start = -np.int64(zeros.ctypes.data) % 64 // 8
+    return zeros[start : start + size]
 
 
 @compiled

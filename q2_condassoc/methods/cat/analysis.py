@@ -25,6 +25,8 @@ from q2_condassoc.settings import Settings
 
 MOST_DRAWS = 100_000
 SMALL_P = 0.1  # a larger p-value needs no guard
+# Of samples by samples, by measure: those held for each metric, and those that a thread works in.
+MATRICES = {"permanova": (1, 1), "mirkat": (3, 5)}
 GUARDED = (
     "Each taxon with a small p-value was also tested by permuting the outcome, and the larger "
     "p-value was kept."
@@ -93,8 +95,8 @@ def _check_design(prepared: Prepared, study: Study) -> str | None:
     """Refuse what cannot be run. Returns any objection to the bootstrap that shuffles get round."""
     settings = prepared.settings
     study.null.check_takes_distances()
-    per_thread = 7 if settings.measure == "mirkat" else 4
-    matrices = len(settings.metrics) + per_thread * thread_count(settings.threads)
+    n_metrics, (each, spare) = len(settings.metrics), MATRICES[settings.measure]
+    matrices = 1 + each * n_metrics + (spare + each * n_metrics) * thread_count(settings.threads)
     prepared.check_size(study.design, matrices)
     objection = why_not_to_draw(study.design)
     if objection and settings.resampling != "permutation":

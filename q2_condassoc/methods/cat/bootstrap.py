@@ -1,21 +1,23 @@
 """CAT's statistic: R^2 with a taxon and without it, in the data and in each bootstrap draw."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from q2_condassoc.distances.base import Distances
-from q2_condassoc.distances.symmetric import Symmetric
-from q2_condassoc.methods.cat.draws import Draws, Resampler
+from q2_condassoc.methods.cat.draws import Resampler, pieces
 from q2_condassoc.methods.cat.guard import PermutedOutcome
-from q2_condassoc.methods.cat.measures import MEASURES
+from q2_condassoc.methods.cat.measures import MEASURES, forms
+from q2_condassoc.methods.cat.regression import Draws, joined
+from q2_condassoc.methods.cat.removal import Community, drop_of
+from q2_condassoc.methods.cat.screen import FEWEST_DRAWS, FEWEST_UNITS, Pilot, Screen
 from q2_condassoc.methods.taxon_table import TaxonTable
-from q2_condassoc.resampling.engine import MOST_VALUES, Statistic, smallest_p
+from q2_condassoc.resampling.engine import ENOUGH_EXCEEDANCES, MOST_VALUES, Statistic, smallest_p
 from q2_condassoc.runtime import Array, parallel_map, spans
 
-ROUNDING = 1e-12  # a smaller change in R^2 is none
 COLUMNS = ("r2", "r2_without", "delta_r2", "ci_low", "ci_high")
+SKETCH_VALUES = 10  # for each unit and metric: the room that a taxon's screen takes
 
 
 class DropInR2:
@@ -26,15 +28,19 @@ class DropInR2:
         resampler: Resampler | PermutedOutcome,
         measure: str,
     ) -> None:
-        self._table, self._metrics, self._resampler = table, metrics, resampler
-        self._design, self._measure = resampler.design, MEASURES[measure]
+        self._table, self._resampler = table, resampler
+        self._community = Community(metrics, resampler, MEASURES[measure])
+        self._n_units = resampler.design.n_units
+        self._draw_size = self._n_units * (1 + resampler.design.outcome.shape[1])
+        self._permutes = isinstance(resampler, PermutedOutcome)
+        self._screens: dict[int, Screen] = {}  # by row
 
     def statistic(self, taxa: Array) -> Statistic:
         """For the engine, which tests these rows of the table. It describes each by COLUMNS."""
         return Statistic(
             width=2,
             compute=lambda which, numbers: self.r2(taxa[which], numbers),
-            count=lambda values: (_drop(values[..., 1:]) <= 0).sum(axis=-1, keepdims=True),
+            count=lambda values: (drop_of(values[..., 1:]) <= 0).sum(axis=-1, keepdims=True),
             describe=_describe,
         )
 
@@ -42,53 +48,81 @@ class DropInR2:
         """The test of whether the data's drop is larger than those of the other draws."""
 
         def drop(which: Array, numbers: slice) -> Array:
-            return _drop(self.r2(taxa[which], numbers))[:, None]
+            return drop_of(self.r2(taxa[which], numbers))[:, None]
 
         return smallest_p(drop, [np.array([True])])
 
     def r2(self, taxa: Array, numbers: slice) -> Array:
-        """Rows by [with, without] by draws: the largest R^2 over the metrics."""
+        """Rows by [with, without] by draws: the largest R^2 over the metrics.
+
+        In a large study, that of a draw whose drop is far from the threshold is only close.
+        """
+        screens = self._n_units >= FEWEST_UNITS and numbers.stop > FEWEST_DRAWS
         values = np.empty((len(taxa), 2, numbers.stop - numbers.start))
-        size = self._design.n_units * (1 + self._design.outcome.shape[1])
-        for slab in spans(0, values.shape[-1], MOST_VALUES / 2 / size):
-            draws = self._resampler.draws(
-                slice(numbers.start + slab.start, numbers.start + slab.stop)
-            )
-            shared = parallel_map(
-                partial(self._forms, draws=draws), [m.whole for m in self._metrics]
-            )
-            both = parallel_map(partial(self._with_and_without, draws, shared), list(taxa), "taxa")
-            values[..., slab] = np.reshape(both, values[..., slab].shape)
+        room = MOST_VALUES / (SKETCH_VALUES * self._n_units * len(self._community.whole))
+        for group in spans(0, len(taxa), room if screens else len(taxa)):
+            self._fill(values[group], taxa[group], numbers, self._pilot if screens else None)
+            self._forget_settled(taxa[group], drop_of(values[group]))
         return values
 
-    def _with_and_without(self, draws: Draws, shared: list[Array], row: int) -> Array:
-        features, kept = self._table.features(row), self._table.kept_without(row)
-        if not kept.all():
-            draws = self._resampler.of_kept(draws, kept)
-        by_metric = []
-        for distances, forms in zip(self._metrics, shared, strict=True):
-            left_out = distances.without(features)
-            if not kept.all() or left_out.before is not distances.whole:
-                forms = self._forms(left_out.before, draws, kept)
-            if self._measure.is_linear:  # then only the change is needed
-                after = forms + self._forms(left_out.change, draws, kept)
-            else:
-                after = self._forms(Symmetric.of(left_out.after()), draws, kept)
-            by_metric.append([self._measure.r2(each, draws) for each in (forms, after)])
-        return np.fmax.reduce(by_metric)
+    @cached_property
+    def _pilot(self) -> Pilot:
+        return Pilot(self._community, self._permutes)
 
-    def _forms(self, squared: Symmetric, draws: Draws, kept: Array | None = None) -> Array:
-        units = np.bincount(self._design.units, kept) > 0
-        return self._measure.forms(squared.between_units(self._design, kept), draws, units)
+    def _fill(self, values: Array, taxa: Array, numbers: slice, pilot: Pilot | None) -> None:
+        """Screen the draws, and gather those that are in doubt until they are worth a pass."""
+        in_doubt = np.ones((len(taxa), values.shape[-1]), dtype=bool)
+        is_data = np.arange(numbers.start, numbers.stop) == 0
 
+        def screened(piece: slice) -> Draws:
+            first = numbers.start
+            draws = self._resampler.draws(slice(first + piece.start, first + piece.stop))
+            known = {at: each for at, row in enumerate(taxa) if (each := self._screens.get(row))}
+            if pilot and known:
+                rough = pilot.rough(draws)
+                for at, screen in known.items():
+                    values[at, :, piece], in_doubt[at, piece] = screen.r2(rough)
+                in_doubt[:, piece] |= is_data[piece]
+            return draws.take(in_doubt[:, piece].any(axis=0))
 
-def _drop(values: Array) -> Array:
-    """The drop in R^2. Where that is rounding error, or not defined, it is zero."""
-    drop = values[:, 0] - values[:, 1]
-    return np.where(np.abs(drop) > ROUNDING, drop, 0)
+        def in_full(draws: Draws, places: Array) -> None:
+            of_whole = parallel_map(partial(forms, draws=draws), self._community.whole)
+            rough = pilot.rough(draws) if pilot and not self._screens.keys() >= set(taxa) else None
+
+            def of_taxon(at: int) -> None:
+                row, wanted = taxa[at], in_doubt[at, places]
+                removal = self._community.without(
+                    self._table.features(row), self._table.kept_without(row)
+                )
+                if pilot and rough and row not in self._screens:
+                    self._screens[row] = screen = pilot.screen(removal)
+                    values[at][:, places], wanted = screen.r2(rough)
+                    wanted |= is_data[places]
+                shared = [each[..., wanted] for each in of_whole]
+                exact = self._community.r2(removal, draws.take(wanted), shared)
+                values[at][:, places[wanted]] = np.fmax.reduce(exact)
+
+            parallel_map(of_taxon, list(np.flatnonzero(in_doubt[:, places].any(axis=1))), "taxa")
+
+        room = max(MOST_VALUES / 2, self._n_units**2 / 3) / self._draw_size
+        gathered, start = list[Draws](), 0
+        for slab in spans(0, len(is_data), room):
+            gathered += parallel_map(screened, pieces(slab, self._resampler.design))
+            places = start + np.flatnonzero(in_doubt[:, start : slab.stop].any(axis=0))
+            if len(places) > (0 if slab.stop == len(is_data) else room / 3):
+                draws, gathered, start = joined(gathered), [], slab.stop
+                in_full(draws, places)
+
+    def _forget_settled(self, taxa: Array, drops: Array) -> None:
+        """Free the screens of the taxa that are unlikely to get more draws."""
+        for row, own in zip(taxa, drops, strict=True):
+            if screen := self._screens.get(row):
+                against = own >= screen.threshold if self._permutes else own <= 0
+                if against.sum() > ENOUGH_EXCEEDANCES:
+                    del self._screens[row]
 
 
 def _describe(values: Array) -> Array:
-    drop = _drop(values)
+    drop = drop_of(values)
     interval = np.percentile(drop[:, 1:], [2.5, 97.5], axis=1).reshape(2, -1)
     return np.column_stack([values[:, :, 0], drop[:, 0], *interval])

@@ -1,33 +1,22 @@
-"""CAT's bootstrap. A draw is a vector of weights: how often each unit was drawn.
+"""CAT's bootstrap. A draw is a vector of weights: how often each unit was drawn."""
 
-With u an orthonormal basis of P y in the drawn data, every sum of squares that CAT needs is a
-quadratic form in the weights w, or in the products w u.
-"""
-
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from q2_condassoc.errors import counted
+from q2_condassoc.methods.cat.regression import Draws, Regression
 from q2_condassoc.model.design import REDUNDANT, Design, codes
 from q2_condassoc.resampling.schemes import VALUES_PER_PIECE, Bootstrap
-from q2_condassoc.runtime import Array, parallel_map, ratio, spans
+from q2_condassoc.runtime import Array, parallel_map, spans
 
 FEWEST_TO_DRAW_FROM = 10
 TINY_STRATUM = 5  # drawing within a smaller one loses over a fifth of the variance
+FEWEST_PER_PIECE = 64  # draws
 PILOT = slice(1, 1001)
 MOST_DEGENERATE = (
     0.025  # a group of three is missed by about 4.5% of the draws, and of four by 1.5%
 )
-
-
-class Draws(NamedTuple):
-    vectors: Array  # units by [w, then w u for each column of u] by draws
-    ranks: Array  # per draw, the columns of u that are not zero
-
-    @property
-    def weights(self) -> Array:
-        return self.vectors[:, 0]
 
 
 class Resampler:
@@ -39,60 +28,33 @@ class Resampler:
     """
 
     def __init__(self, design: Design, seed: int) -> None:
-        self.design = design
+        self.design, self._regression = design, Regression(design)
         self._psus, psu_strata = _sampling_plan(design)
         self._bootstrap, self.replaces = Bootstrap(psu_strata, 0), False  # so no seed decides this
-        self.replaces = bool((self.draws(PILOT).ranks == 0).mean() <= MOST_DEGENERATE)
+        ranks = parallel_map(lambda piece: self.draws(piece).ranks, pieces(PILOT, design))
+        self.replaces = bool((np.concatenate(ranks) == 0).mean() <= MOST_DEGENERATE)
         self._bootstrap = Bootstrap(psu_strata, seed)
 
     def draws(self, numbers: slice) -> Draws:
-        return _joined(parallel_map(self._piece, _pieces(numbers, self.design)))
-
-    def of_kept(self, draws: Draws, kept: Array) -> Draws:
-        """The same draws, on a mask of the samples."""
-        return weighted(self.design, draws.weights, kept)
-
-    def _piece(self, numbers: slice) -> Draws:
-        draws, attempt = weighted(self.design, self._bootstrap.counts(numbers).T[self._psus]), 0
+        weighted, attempt = self._regression.weighted, 0
+        draws = weighted(self._bootstrap.counts(numbers).T[self._psus])
         while self.replaces and (degenerate := draws.ranks == 0).any():
             attempt += 1
-            weights = self._bootstrap.counts(numbers, attempt)[degenerate].T[self._psus]
-            draws.vectors[..., degenerate], draws.ranks[degenerate] = weighted(self.design, weights)
+            others = weighted(self._bootstrap.counts(numbers, attempt)[degenerate].T[self._psus])
+            for ours, theirs in zip(draws, others, strict=True):
+                ours[..., degenerate] = theirs
         return draws
 
-
-def weighted(design: Design, weights: Array, kept: Array | None = None) -> Draws:
-    """The draws that have these weights, on all samples or the kept ones."""
-    if kept is not None:
-        weights = weights * (np.bincount(design.units, kept) > 0)[:, None]
-    pieces = _pieces(slice(0, weights.shape[1]), design)
-    return _joined([_orthonormalised(design, weights[:, piece], kept) for piece in pieces])
+    def of_kept(self, kept: Array) -> Callable[[Draws], Draws]:
+        """A function from draws, to the same on a mask of the samples."""
+        regression = Regression(self.design, kept)
+        return lambda draws: regression.weighted(draws.weights)
 
 
-def _pieces(numbers: slice, design: Design) -> list[slice]:
-    """Runs of draws, few enough to hold every column of the model for each."""
-    size = design.n_units * (design.covariates.shape[1] + 2)
-    return spans(numbers.start, numbers.stop, max(VALUES_PER_PIECE / size, 16))
-
-
-def _joined(parts: list[Draws]) -> Draws:
-    return Draws(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
-
-
-def _orthonormalised(design: Design, weights: Array, kept: Array | None) -> Draws:
-    """Gram-Schmidt under every draw's weights at once."""
-    block_weights, found = design.block_sums @ weights, list[Array]()
-    for column in design.average(np.hstack([design.covariates, design.outcome]), kept).T:
-        means = ratio(design.block_sums @ (weights * column[:, None]), block_weights)
-        rest = column[:, None] - means[design.blocks]
-        for earlier in found:
-            rest -= earlier * np.einsum("ud,ud,ud->d", weights, earlier, rest)
-        length = np.sqrt(np.einsum("ud,ud,ud->d", weights, rest, rest))
-        is_new = length > REDUNDANT * np.maximum(np.sqrt(column**2 @ weights), 1)
-        found.append(rest * ratio(is_new, length))
-    outcome = [weights * u for u in found[design.covariates.shape[1] :]]
-    ranks = np.sum([each.any(axis=0) for each in outcome], axis=0)
-    return Draws(np.stack([weights, *outcome], axis=1), ranks)
+def pieces(numbers: slice, design: Design) -> list[slice]:
+    """Runs of draws that stay in the processor's cache."""
+    size = design.n_units * (1 + design.outcome.shape[1])
+    return spans(numbers.start, numbers.stop, max(VALUES_PER_PIECE / size, FEWEST_PER_PIECE))
 
 
 def why_not_to_draw(design: Design) -> str | None:

@@ -8,12 +8,14 @@ With no association at all, that test is exact. CAT's own p-values fall short of
   shuffle's R^2 the same way, whatever the outcome.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from q2_condassoc.distances.base import Distances, LeftOut
 from q2_condassoc.distances.symmetric import Symmetric
-from q2_condassoc.methods.cat.draws import Draws
+from q2_condassoc.methods.cat.regression import Draws
 from q2_condassoc.model.design import REDUNDANT
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.schemes import VALUES_PER_PIECE, Permutations
@@ -50,17 +52,22 @@ class PermutedOutcome:
         u = self._scheme.projected(numbers)[:, self._scheme.owners == 1]
         return _draws(np.ones(self.design.n_units), u)
 
-    def of_kept(self, draws: Draws, kept: Array) -> Draws:
+    def of_kept(self, kept: Array) -> Callable[[Draws], Draws]:
         design = self.design
-        units, u = np.bincount(design.units, kept) > 0, np.zeros_like(draws.vectors[:, 1:])
+        units = np.bincount(design.units, kept) > 0
         rest, order = design.subset(kept), pd.unique(design.units[kept])
-        left = rest.project(draws.vectors[order, 1:].reshape(len(order), -1))
-        u[order] = left.reshape(len(order), *u.shape[1:])
-        return _draws(units, u)
+
+        def on_kept(draws: Draws) -> Draws:
+            u = np.zeros(draws.vectors[:, 1:].shape)
+            left = rest.project(draws.vectors[order, 1:].reshape(len(order), -1))
+            u[order] = left.reshape(len(order), *u.shape[1:])
+            return _draws(units, u)
+
+        return on_kept
 
 
 def _draws(weights: Array, u: Array) -> Draws:
     lengths = np.linalg.norm(u, axis=0)
     every = np.broadcast_to(weights[:, None, None], (len(u), 1, u.shape[2]))
     vectors = np.concatenate([every, u * ratio(lengths > REDUNDANT, lengths)], axis=1)
-    return Draws(vectors, (lengths > REDUNDANT).sum(axis=0))
+    return Draws(vectors, (lengths > REDUNDANT).sum(axis=0), every[:, 0].sum(axis=0))

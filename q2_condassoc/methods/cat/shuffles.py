@@ -6,8 +6,8 @@ import numpy as np
 
 from q2_condassoc.distances.base import Distances
 from q2_condassoc.errors import InputError
-from q2_condassoc.methods.cat.draws import weighted
-from q2_condassoc.methods.cat.measures import MEASURES
+from q2_condassoc.methods.cat.measures import MEASURES, forms
+from q2_condassoc.methods.cat.regression import Regression
 from q2_condassoc.methods.taxon_table import TaxonTable
 from q2_condassoc.model.neighbours import with_neighbours
 from q2_condassoc.model.study import Study
@@ -52,14 +52,14 @@ def r2_when_shuffled(
         rest = design.subset(kept)
         scheme, data = (
             Permutations(rest.cells, study.seed),
-            weighted(rest, np.ones((rest.n_units, 1))),
+            Regression(rest).weighted(np.ones((rest.n_units, 1))),
         )
         shufflers = [distances.shuffled(table.features(row), kept) for distances in metrics]
 
         def r2(piece: slice) -> Array:
             orders = scheme.orders(piece)
-            forms = (measure.forms(shuffler(orders), data, kept[kept]) for shuffler in shufflers)
-            each = [measure.r2(of_metric, data) for of_metric in forms]
+            matrices = (measure.matrices(shuffler(orders), kept[kept]) for shuffler in shufflers)
+            each = [measure.r2(forms(of_metric, data), data) for of_metric in matrices]
             return np.nan_to_num(np.fmax.reduce(each)[:, 0], nan=1e300)  # counts against the taxon
 
         at_once = min(VALUES_PER_PIECE / rest.n_units**2, MOST_AT_ONCE)
