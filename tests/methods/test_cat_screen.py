@@ -4,20 +4,20 @@ import literal
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from same import assert_same
 from small_study import DESIGNS, built, inputs
 
 from q2_condassoc import cat
 from q2_condassoc.distances.sketch import Sketch
 from q2_condassoc.distances.symmetric import Symmetric
-from q2_condassoc.methods.cat import bootstrap
+from q2_condassoc.methods.cat import bootstrap, screen
 from q2_condassoc.methods.cat.draws import Resampler
-from q2_condassoc.methods.cat.screen import Screen
+from q2_condassoc.methods.cat.screen import FEWEST_UNITS, Screen
 
-GIVEN = inputs(samples=130)
+GIVEN = inputs(samples=FEWEST_UNITS)
 TABLE, METADATA = GIVEN["table"], GIVEN["metadata"]
-OPTIONS = {"ranks": ["family"], "equalize": False}
+OPTIONS = {"ranks": ["order"], "equalize": False}
 EMPTIED = TABLE.copy()
 EMPTIED.iloc[:6, 1:], EMPTIED.iloc[:6, 0] = 0, 500
 # Two samples decide the drop's size, but in the draws without them the others decide its sign.
@@ -36,7 +36,7 @@ CASES = {name: DESIGNS[name] for name in DESIGNS if name != "between clusters"} 
 
 @pytest.fixture
 def screening(monkeypatch):
-    """Switches screening on. The list that it returns gets each screened draw's `in doubt`."""
+    """Screening is off until this is called. Its list then gets each screened draw's doubt."""
     doubts, r2 = [], Screen.r2
 
     def recorded(self, rough):
@@ -44,8 +44,10 @@ def screening(monkeypatch):
         doubts.extend(in_doubt)
         return values, in_doubt
 
+    monkeypatch.setattr(screen, "FEWEST_UNITS", np.inf)
+
     def start():
-        monkeypatch.setattr(bootstrap, "FEWEST_UNITS", 0)
+        monkeypatch.setattr(screen, "FEWEST_UNITS", FEWEST_UNITS)
         monkeypatch.setattr(Screen, "r2", recorded)
         return doubts
 
@@ -53,22 +55,30 @@ def screening(monkeypatch):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_screening_changes_no_p_value_and_hardly_moves_an_interval(case, screening, monkeypatch):
-    arguments = GIVEN | OPTIONS | CASES[case] | {"draws": 1500}
-    full = cat(**arguments).taxa.dropna(subset="p")
+def test_screening_changes_nothing_in_the_first_stage(case, screening):
+    arguments = GIVEN | OPTIONS | CASES[case] | {"draws": 1000}
+    full = cat(**arguments).taxa
     doubts = screening()
-    monkeypatch.setattr(bootstrap, "MOST_VALUES", 500_000)  # so that the draws come in slabs
-    screened = cat(**arguments).taxa.dropna(subset="p")
+    pd.testing.assert_frame_equal(cat(**arguments).taxa, full, rtol=1e-9, atol=1e-13)
     assert 0 < np.mean(doubts) < 0.6
-    assert_array_equal(screened["p"], full["p"])
-    assert_allclose(screened["delta_r2"], full["delta_r2"], atol=1e-13)
-    for end in ("ci_low", "ci_high"):
-        moved = abs(screened[end] - full[end]) / (full["ci_high"] - full["ci_low"])
-        assert moved.max() < 0.02
+
+
+@pytest.mark.parametrize(
+    "case", ["three groups", "within clusters", "emptied samples", "few cases"]
+)
+def test_later_draws_change_no_p_value_and_leave_the_interval(case, screening, monkeypatch):
+    arguments = GIVEN | OPTIONS | CASES[case]
+    first, full = (cat(**arguments, draws=draws).taxa for draws in (1000, 4000))
+    screening()
+    monkeypatch.setattr(bootstrap, "MOST_VALUES", 2_000_000)  # so that the draws come in slabs
+    expected = full.assign(ci_low=first["ci_low"], ci_high=first["ci_high"])
+    pd.testing.assert_frame_equal(
+        cat(**arguments, draws=4000).taxa, expected, rtol=1e-9, atol=1e-13
+    )
 
 
 def test_screened_stages_stop_as_full_ones_do_on_any_number_of_threads(screening):
-    arguments = GIVEN | OPTIONS | DESIGNS["two groups"]
+    arguments = GIVEN | OPTIONS | DESIGNS["two groups"] | {"ranks": ["family"]}
     full = cat(**arguments).taxa
     screening()
     one, two = (cat(**arguments, threads=threads) for threads in (1, 2))

@@ -13,6 +13,7 @@ from q2_condassoc.methods import plots
 from q2_condassoc.methods.cat.bootstrap import COLUMNS, DropInR2
 from q2_condassoc.methods.cat.draws import Resampler, why_not_to_draw
 from q2_condassoc.methods.cat.guard import MeanShuffled, PermutedOutcome
+from q2_condassoc.methods.cat.screen import can_screen
 from q2_condassoc.methods.cat.shuffles import check_can_shuffle, r2_when_shuffled
 from q2_condassoc.methods.community.analysis import community_test
 from q2_condassoc.methods.findings import Findings, Prepared, with_metrics
@@ -26,7 +27,8 @@ from q2_condassoc.settings import Settings
 MOST_DRAWS = 100_000
 SMALL_P = 0.1  # a larger p-value needs no guard
 # Of samples by samples, by measure: those held for each metric, and those that a thread works in.
-MATRICES = {"permanova": (1, 1), "mirkat": (3, 5)}
+MATRICES = {"permanova": (1.0, 1.0), "mirkat": (3.0, 5.0)}
+DRAW_COPIES = 2.5  # of the first stage: in pieces, joined, and in single precision
 GUARDED = (
     "Each taxon with a small p-value was also tested by permuting the outcome, and the larger "
     "p-value was kept."
@@ -97,7 +99,11 @@ def _check_design(prepared: Prepared, study: Study) -> str | None:
     study.null.check_takes_distances()
     n_metrics, (each, spare) = len(settings.metrics), MATRICES[settings.measure]
     matrices = 1 + each * n_metrics + (spare + each * n_metrics) * thread_count(settings.threads)
-    prepared.check_size(study.design, matrices)
+    if can_screen(design := study.design):
+        matrices += (
+            DRAW_COPIES * engine.FIRST_STAGE * (1 + design.outcome.shape[1]) / design.n_units
+        )
+    prepared.check_size(design, matrices)
     objection = why_not_to_draw(study.design)
     if objection and settings.resampling != "permutation":
         shuffle = (

@@ -11,13 +11,20 @@ from q2_condassoc.methods.cat.guard import PermutedOutcome
 from q2_condassoc.methods.cat.measures import MEASURES, forms
 from q2_condassoc.methods.cat.regression import Draws, joined
 from q2_condassoc.methods.cat.removal import Community, drop_of
-from q2_condassoc.methods.cat.screen import FEWEST_DRAWS, FEWEST_UNITS, Pilot, Screen
+from q2_condassoc.methods.cat.screen import FEWEST_DRAWS, INTERVAL, Pilot, Screen, can_screen
 from q2_condassoc.methods.taxon_table import TaxonTable
-from q2_condassoc.resampling.engine import ENOUGH_EXCEEDANCES, MOST_VALUES, Statistic, smallest_p
+from q2_condassoc.resampling.engine import (
+    ENOUGH_EXCEEDANCES,
+    FIRST_STAGE,
+    MOST_VALUES,
+    Statistic,
+    smallest_p,
+)
 from q2_condassoc.runtime import Array, parallel_map, spans
 
 COLUMNS = ("r2", "r2_without", "delta_r2", "ci_low", "ci_high")
-SKETCH_VALUES = 10  # for each unit and metric: the room that a taxon's screen takes
+FIRST = slice(0, FIRST_STAGE + 1)
+SKETCH_VALUES = 12  # for each unit and metric: the room that a taxon's screen takes
 
 
 class DropInR2:
@@ -32,6 +39,7 @@ class DropInR2:
         self._community = Community(metrics, resampler, MEASURES[measure])
         self._n_units = resampler.design.n_units
         self._draw_size = self._n_units * (1 + resampler.design.outcome.shape[1])
+        self._can_screen = can_screen(resampler.design)
         self._permutes = isinstance(resampler, PermutedOutcome)
         self._screens: dict[int, Screen] = {}  # by row
 
@@ -41,7 +49,7 @@ class DropInR2:
             width=2,
             compute=lambda which, numbers: self.r2(taxa[which], numbers),
             count=lambda values: (drop_of(values[..., 1:]) <= 0).sum(axis=-1, keepdims=True),
-            describe=_describe,
+            describe=lambda values: _describe(values[..., FIRST] if self._can_screen else values),
         )
 
     def against_permutations(self, taxa: Array) -> Statistic:
@@ -57,7 +65,12 @@ class DropInR2:
 
         In a large study, that of a draw whose drop is far from the threshold is only close.
         """
-        screens = self._n_units >= FEWEST_UNITS and numbers.stop > FEWEST_DRAWS
+        screens = self._can_screen and numbers.stop > FEWEST_DRAWS
+        if screens and numbers.start == 0:  # the first stage is the same, whatever follows it
+            self._screens = {row: self._screens[row] for row in self._screens.keys() - set(taxa)}
+            if numbers.stop > FIRST.stop:
+                stages = FIRST, slice(FIRST.stop, numbers.stop)
+                return np.concatenate([self.r2(taxa, stage) for stage in stages], axis=-1)
         values = np.empty((len(taxa), 2, numbers.stop - numbers.start))
         room = MOST_VALUES / (SKETCH_VALUES * self._n_units * len(self._community.whole))
         for group in spans(0, len(taxa), room if screens else len(taxa)):
@@ -82,7 +95,6 @@ class DropInR2:
                 rough = pilot.rough(draws)
                 for at, screen in known.items():
                     values[at, :, piece], in_doubt[at, piece] = screen.r2(rough)
-                in_doubt[:, piece] |= is_data[piece]
             return draws.take(in_doubt[:, piece].any(axis=0))
 
         def in_full(draws: Draws, places: Array) -> None:
@@ -97,14 +109,15 @@ class DropInR2:
                 if pilot and rough and row not in self._screens:
                     self._screens[row] = screen = pilot.screen(removal)
                     values[at][:, places], wanted = screen.r2(rough)
-                    wanted |= is_data[places]
+                    if is_data[places[0]]:
+                        wanted |= is_data[places] | screen.near_ends(values[at][:, places])
                 shared = [each[..., wanted] for each in of_whole]
                 exact = self._community.r2(removal, draws.take(wanted), shared)
                 values[at][:, places[wanted]] = np.fmax.reduce(exact)
 
             parallel_map(of_taxon, list(np.flatnonzero(in_doubt[:, places].any(axis=1))), "taxa")
 
-        room = max(MOST_VALUES / 2, self._n_units**2 / 3) / self._draw_size
+        room = max(MOST_VALUES / 2 / self._draw_size, FIRST.stop if pilot else 1)
         gathered, start = list[Draws](), 0
         for slab in spans(0, len(is_data), room):
             gathered += parallel_map(screened, pieces(slab, self._resampler.design))
@@ -124,5 +137,5 @@ class DropInR2:
 
 def _describe(values: Array) -> Array:
     drop = drop_of(values)
-    interval = np.percentile(drop[:, 1:], [2.5, 97.5], axis=1).reshape(2, -1)
+    interval = np.percentile(drop[:, 1:], INTERVAL, axis=1).reshape(2, -1)
     return np.column_stack([values[:, :, 0], drop[:, 0], *interval])

@@ -3,6 +3,7 @@
 A p-value only counts the draws on one side of a threshold. So each draw is first computed roughly,
 from sketches of the matrices. A few draws that are computed both ways give the size of that
 error, for each taxon. Any draw within several times that size of the threshold is in doubt.
+So is any draw of the first stage that could be an end of the interval, which rests on that stage.
 """
 
 from typing import NamedTuple
@@ -12,14 +13,18 @@ import numpy as np
 from q2_condassoc.methods.cat.measures import forms
 from q2_condassoc.methods.cat.regression import Draws
 from q2_condassoc.methods.cat.removal import ROUNDING, Community, Removal, drop_of, sketches
+from q2_condassoc.model.design import Design
 from q2_condassoc.runtime import Array
 
+INTERVAL = (2.5, 97.5)  # percentiles
 PILOT = slice(0, 41)  # the data, and the draws that are computed both ways
 FEWEST_UNITS, FEWEST_DRAWS = 500, 200  # with fewer, sketches save no time
+MOST_OUTCOME_COLUMNS = 15  # the first stage's draws must fit in memory together
 MARGIN = 6  # in standard deviations of the error
-# In standard deviations of the drop. The interval is taken from rough drops too, and a larger error
-# would move its ends by more than the chance in 1,000 draws does. All draws are then in doubt.
-MOST_ERROR = 0.15
+
+
+def can_screen(design: Design) -> bool:
+    return design.n_units >= FEWEST_UNITS and design.outcome.shape[1] <= MOST_OUTCOME_COLUMNS
 
 
 class Rough(NamedTuple):
@@ -45,6 +50,11 @@ class Screen(NamedTuple):
         is_plain = np.abs(values[:, 0] - values[:, 1] - self.threshold) > self.margins
         return values.max(axis=0), ((~beaten).sum(axis=0) > 1) | ~(is_plain | beaten).all(axis=0)
 
+    def near_ends(self, values: Array) -> Array:
+        """A mask of the draws that could be an end of the interval that these draws give."""
+        drop, margin = drop_of(values), self.margins.max()
+        return (np.abs(drop - np.percentile(drop[1:], INTERVAL)[:, None]) <= margin).any(axis=0)
+
 
 class Pilot:
     def __init__(self, community: Community, around_data: bool) -> None:
@@ -65,12 +75,11 @@ class Pilot:
         exact = self._community.r2(removal, self._draws, self._of_whole)
         rough = self._community.r2(sketched, *self._rough)
         errors = (drop_of(rough) - drop_of(exact))[:, 1:]
-        error, spread = errors.std(axis=1, keepdims=True), drop_of(exact).std(axis=1, keepdims=True)
         return Screen(
             self._community,
             sketched,
             biases=errors.mean(axis=1, keepdims=True),
-            margins=np.where(error < MOST_ERROR * spread, MARGIN * error + 2 * ROUNDING, np.inf),
+            margins=MARGIN * errors.std(axis=1, keepdims=True) + 2 * ROUNDING,
             levels=MARGIN * np.sqrt((np.nan_to_num(rough - exact) ** 2).mean(axis=2))[..., None],
             threshold=drop_of(np.fmax.reduce(exact))[0] * self._around_data,
         )
