@@ -179,6 +179,23 @@ def confounded_groups(rng: Generator) -> Sham:
     return groups(data, rng.random(100) < chance, antibiotics=treated, sex=sex)
 
 
+def many_wards(rng: Generator) -> Sham:
+    """Patients of a ward have like communities, and each ward has its own share of cases."""
+    data = some_samples("transplant", 300, rng)
+    shares = data.table.div(data.table.sum(axis=1), axis=0)
+    by_taxon = _quantiles(shares[shares.mean().idxmax()] + rng.normal(0, 0.02, len(shares)))
+    ward = np.minimum(30 * by_taxon**2, 29).astype(int)
+    chance = expit(rng.normal(-1.5, 1.5, 30))[ward]
+    return groups(data, rng.random(len(ward)) < chance, ward=np.char.add("w", ward.astype(str)))
+
+
+def large_cohort(rng: Generator) -> Sham:
+    """Large enough for every shortcut that a test takes in large studies."""
+    data = some_samples("transplant", 700, rng)
+    day = data.metadata["t"].clip(-10, 30).to_numpy(float)
+    return groups(data, rng.random(len(day)) < expit(zscore(day) - 2), day=day)
+
+
 # Clusters, compared within
 
 
@@ -283,6 +300,8 @@ DESIGNS: dict[str, tuple[str, Design]] = {
     "mean follows pH along a curve": ("vaginosis", curved_confounder),
     "rare exposure, confounded by pH": ("vaginosis", rare_confounded_exposure),
     "survival, confounded by pH": ("vaginosis", confounded_survival),
+    "30 wards of unequal size as a covariate": ("transplant", many_wards),
+    "700 patients; exposure confounded by day": ("transplant", large_cohort),
     "AB/BA crossover": ("infants", partial(crossover, "infants", 30, range(4, 7))),
     "the same; treatment 5 times shallower": ("infants", shallower_treatment),
     "crossover; 14 to 20 visits": ("infants", partial(crossover, "infants", 14, range(14, 21))),
