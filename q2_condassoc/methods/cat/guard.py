@@ -46,7 +46,7 @@ class PermutedOutcome:
     """Draws that hold every unit once, with the outcome as its null model resamples it."""
 
     def __init__(self, study: Study) -> None:
-        self.design, self._scheme = study.design, study.null.schemes(study.seed)[0]
+        self.design, self._scheme = study.design, study.null.narrow_schemes(study.seed)[0]
 
     def draws(self, numbers: slice) -> Draws:
         u = self._scheme.projected(numbers)[:, self._scheme.owners == 1]

@@ -51,7 +51,7 @@ def _add_tests(found: Findings, prepared: Prepared, study: Study) -> None:
     dispersion = Dispersion(squared, study) if Dispersion.applies(study) else None
     diversity = Diversity(study) if Diversity.applies(study) else None
     tests = [each for each in (distances, dispersion, diversity) if each]
-    resampled = resampled_r2(tests, study.null.schemes(study.seed), total) if tests else []
+    resampled = resampled_r2(tests, study.null.narrow_schemes(study.seed), total) if tests else []
     r2, floor = dict(zip(tests, resampled, strict=True)), smallest_attainable_p(study.design)
 
     if distances:

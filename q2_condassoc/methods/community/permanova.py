@@ -73,7 +73,7 @@ class Permanova(Responses):
 
 def permanova(squared: dict[str, Symmetric], study: Study, permutations: int) -> pd.DataFrame:
     test = Permanova(squared, study.design)
-    return test.table(*resampled_r2([test], study.null.schemes(study.seed), permutations))
+    return test.table(*resampled_r2([test], study.null.narrow_schemes(study.seed), permutations))
 
 
 def _traces(squared: Symmetric, design: Design) -> tuple[float, float]:

@@ -91,7 +91,7 @@ def _tested(prepared: Prepared, studies: Sequence[Study], total: int) -> list[li
     found = []
     for place, (test, study) in enumerate(zip(tests, studies, strict=True)):
         r2 = [] if permuted is None else [permuted[place]]
-        if schemes := study.null.schemes(study.seed)[len(r2) :]:
+        if schemes := study.null.narrow_schemes(study.seed)[len(r2) :]:
             r2.extend(resampled_r2([test], schemes, total)[0][:, :, 0])
         found.append(_rows(test, np.array(r2)))
     return found

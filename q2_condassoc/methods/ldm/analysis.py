@@ -20,7 +20,7 @@ from q2_condassoc.methods.ldm.scaled import ScaledTable, on_scales
 from q2_condassoc.methods.ldm.strata import record_strata
 from q2_condassoc.methods.ldm.sums import batches, sums_of_squares
 from q2_condassoc.methods.taxon_table import TaxonTable
-from q2_condassoc.model.schemes import Scheme, narrowed
+from q2_condassoc.model.schemes import Scheme
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling import engine, sure
 from q2_condassoc.resampling.smallest_p import combinations, label
@@ -113,7 +113,7 @@ def community_test(
 
 
 def _schemes(study: Study, settings: Settings) -> list[Scheme]:
-    return [narrowed(each) for each in study.null.schemes(study.seed, settings.residuals)]
+    return study.null.narrow_schemes(study.seed, settings.residuals)
 
 
 def _rarefaction_depth(prepared: Prepared) -> float | None:

@@ -13,7 +13,7 @@ from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.model.effort import depths_to_keep
 from q2_condassoc.model.estimates import Estimates, Estimator
 from q2_condassoc.model.fold_changes import Comparison
-from q2_condassoc.model.schemes import FreedmanLane, Scheme, SignFlips
+from q2_condassoc.model.schemes import FreedmanLane, Scheme, SignFlips, narrowed
 from q2_condassoc.model.slopes import slopes
 from q2_condassoc.model.terms import Term
 from q2_condassoc.runtime import Array, ratio
@@ -121,6 +121,10 @@ class NullModel(ABC):
         within = self.design.within_clusters is not None
         kinds = (FreedmanLane, SignFlips) if within else (FreedmanLane,)
         return [kind(self.design, residuals, seed) for kind in kinds]
+
+    def narrow_schemes(self, seed: int, residuals: Sequence[str] = ()) -> list[Scheme]:
+        """The same, for a statistic whose cost grows with the columns that are resampled."""
+        return [narrowed(each) for each in self.schemes(seed, residuals)]
 
     @property
     def steps(self) -> list[str]:
