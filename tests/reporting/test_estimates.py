@@ -148,3 +148,11 @@ def test_only_a_result_with_several_ranks_marks_the_most_specific(show, run, fou
         text = show(result, plots=False).section("ldm").inner_text()
         assert "detected" in text
         assert ("most specific" in text.lower()) == marked
+
+
+def test_a_plot_that_fills_the_screen_is_not_shrunk_to_half_a_page(show, run):
+    reader = show(run("conditional", outcome="response", ranks=["genus"]))
+    chart = reader.section("conditional").get_by_label("Abundance and outcome")
+    assert chart.bounding_box()["width"] > 1000
+    reader.page.emulate_media(media="print")
+    assert chart.bounding_box()["width"] > 1000

@@ -13,6 +13,7 @@ import { drawInTurn } from "./turns.js";
 
 const MOST_SVG_POINTS = 2000; // past this a canvas is much faster
 const PNG_SCALE = 4;
+const BROAD = 600; // pixels, from which a chart would be too small to read in half of a printed page
 
 export class Figure {
   #chart;
@@ -70,6 +71,7 @@ export class Figure {
     this.#view?.finalize();
     this.#view = undefined;
     if (!this.#width) return;
+    this.element.classList.toggle("broad", this.#width > BROAD);
     const { spec, caption = [], points = [], message } = this.#chart(this.#width);
     this.#caption.textContent = caption.filter(Boolean).join(" ");
     if (this.#onPick && spec)
