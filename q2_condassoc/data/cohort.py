@@ -91,15 +91,20 @@ class Cohort:
         return digest.hexdigest()
 
 
-def read_cohort(inputs: Inputs, settings: Settings) -> Cohort:
-    """Check the inputs, align them by ID, and choose the samples to use."""
+def read_cohort(inputs: Inputs, settings: Settings, checked: Table | None = None) -> Cohort:
+    """Check the inputs, align them by ID, and choose the samples to use.
+
+    Given the table as it was `checked` before, the cohort has no taxonomy.
+    """
     steps: list[str] = []
     notes: list[str] = []
     declared = described(inputs.metadata)
     metadata = Metadata(declared, settings, notes, steps)
     given = read_matrices(inputs.distance_matrices, settings)
     lineages = None
-    if inputs.table is not None:
+    if checked is not None:
+        table = checked
+    elif inputs.table is not None:
         table = read_table(inputs.table, metadata.ids)
         table, lineages = flattened(table, inputs.taxonomy, notes, steps)
     elif given:
@@ -122,7 +127,7 @@ def read_cohort(inputs: Inputs, settings: Settings) -> Cohort:
     many_shallow = settings.min_depth > 1 and before - len(roster.used) >= max(
         FEW_SHALLOW[0], FEW_SHALLOW[1] * before
     )
-    unfiltered = partial(read_cohort, inputs, replace(settings, min_depth=1))
+    unfiltered = partial(read_cohort, inputs, replace(settings, min_depth=1), table)
     variables = read_variables(metadata, settings, roster, notes)
     roster.check()
 

@@ -138,10 +138,13 @@ class Smith(_OfOutcome):
         return self.permutations.of(columns, numbers)
 
 
+def is_wide(design: Design) -> bool:
+    return design.basis.shape[1] >= WIDE and design.residual_df >= AMPLE_DF
+
+
 def narrowed(scheme: Scheme) -> Scheme:
     """The scheme, or Smith's in place of Freedman and Lane's if the covariates are many."""
-    is_wide = scheme.design.basis.shape[1] >= WIDE and scheme.design.residual_df >= AMPLE_DF
-    return Smith(scheme) if is_wide and isinstance(scheme, FreedmanLane) else scheme
+    return Smith(scheme) if isinstance(scheme, FreedmanLane) and is_wide(scheme.design) else scheme
 
 
 class SignFlips(_OfOutcome):

@@ -1,5 +1,6 @@
 """A study: a cohort, evened out where it must be, with the null model of its outcome."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import pandas as pd
 from q2_condassoc.data.cohort import Cohort
 from q2_condassoc.errors import InputError
 from q2_condassoc.model.design import Design
-from q2_condassoc.model.layout import how_compared, without_clusters
+from q2_condassoc.model.layout import how_compared, lay_out, without_clusters
 from q2_condassoc.model.null import fit_null
 from q2_condassoc.model.outcomes import outcome_of
 from q2_condassoc.model.outcomes.base import NullModel
@@ -91,6 +92,7 @@ def build_study(cohort: Cohort, settings: Settings) -> Study:
     given = cohort.reads
     if settings.equalize:
         cohort, filtered = even_out_filter(cohort, settings.min_depth, null_and_terms)
+    if settings.equalize and _averages_clusters(cohort, settings):
         cohort, visits = thin_visits(cohort, settings.seed, null_and_terms)
     hypothesis, null, notes, steps = _fitted(cohort, settings, f"{filtered} {visits}".strip())
     if settings.equalize:
@@ -101,6 +103,16 @@ def build_study(cohort: Cohort, settings: Settings) -> Study:
     steps = [*cohort.steps, *steps, thinned]
     notes, is_thinned = [*notes, *changes], cohort.reads is not given
     return Study(cohort, hypothesis, null, settings.seed, thinned, notes, steps, is_thinned)
+
+
+def _averages_clusters(cohort: Cohort, settings: Settings) -> bool:
+    variables = cohort.variables
+    if variables.cluster is not None:
+        with suppress(InputError):  # fitting the model raises it again, with the notes
+            return lay_out(
+                outcome_of(variables, settings), variables, settings.compare, []
+            ).averaged
+    return False
 
 
 class _Fit(NamedTuple):

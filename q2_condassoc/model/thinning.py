@@ -48,7 +48,7 @@ def even_out_filter(cohort: Cohort, min_depth: int, fit: Fit) -> tuple[Cohort, s
 
 
 def thin_visits(cohort: Cohort, seed: int, fit: Fit) -> tuple[Cohort, str]:
-    """The cohort, and a sentence if it has changed.
+    """The cohort, and a sentence if it has changed, where clusters are averaged.
 
     Visits are judged without the covariates that change within clusters: a cluster's mean time
     follows its dropout, and must not explain the number of visits away.
@@ -62,8 +62,6 @@ def thin_visits(cohort: Cohort, seed: int, fit: Fit) -> tuple[Cohort, str]:
             column
         )
     null, terms = fit(replace(cohort, variables=replace(variables, covariates=steady)))
-    if not null.design.averaged:
-        return cohort, ""
     times = np.hstack([np.empty((len(variables.cluster), 0)), *(Term(c).columns for c in changing)])
     left_out = visits_to_leave_out(null.design, terms, times, np.random.default_rng([VISITS, seed]))
     if not left_out.any():

@@ -1,4 +1,4 @@
-"""The LDM with a covariate of many levels."""
+"""The LDM and PERMANOVA with a covariate of many levels."""
 
 import literal
 import numpy as np
@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from small_study import built, inputs, without_tree
 
-from q2_condassoc import ldm
+from q2_condassoc import community, ldm
 from q2_condassoc.model import schemes
 
 GIVEN = without_tree(inputs(samples=260))
@@ -39,3 +39,13 @@ def test_the_answers_are_freedman_and_lanes(monkeypatch):
     assert_allclose(ours.filter(regex="^f_"), theirs.filter(regex="^f_"), atol=1e-12)
     error = np.sqrt(2 * theirs["p"] * (1 - theirs["p"]) / 2000) + 1 / 2000
     assert 0 < ((ours["p"] - theirs["p"]).abs() / error).max() < 3
+
+
+def test_so_are_those_of_permanova_and_its_terms(monkeypatch):
+    ours = community(**SURVIVAL, permutations=999)
+    monkeypatch.setattr(schemes, "AMPLE_DF", 260)
+    theirs = community(**SURVIVAL, permutations=999)
+    assert ["Smith" in " ".join(each.steps) for each in (ours, theirs)] == [True, False]
+    assert_allclose(ours.terms[["r2", "statistic"]], theirs.terms[["r2", "statistic"]])
+    error = np.sqrt(2 * theirs.terms["p"] * (1 - theirs.terms["p"]) / 999) + 1 / 999
+    assert 0 < ((ours.terms["p"] - theirs.terms["p"]).abs() / error).max() < 3

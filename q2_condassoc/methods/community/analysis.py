@@ -10,18 +10,23 @@ from q2_condassoc.errors import InputError
 from q2_condassoc.methods import plots
 from q2_condassoc.methods.community.dispersion import Dispersion
 from q2_condassoc.methods.community.diversity import Diversity
-from q2_condassoc.methods.community.mirkat import OMISA_METRICS, mirkat, omisa
+from q2_condassoc.methods.community.mirkat import OMISA_METRICS, OMISA_POWERS, mirkat, omisa
 from q2_condassoc.methods.community.permanova import Permanova, permanova
 from q2_condassoc.methods.community.responses import resampled_r2
 from q2_condassoc.methods.community.terms import terms_table
 from q2_condassoc.methods.findings import Findings, Prepared, with_metrics
 from q2_condassoc.model.resolution import smallest_attainable_p
+from q2_condassoc.model.schemes import is_wide
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.engine import COMMUNITY_PERMUTATIONS
 from q2_condassoc.results import Part
 from q2_condassoc.settings import Settings
 
 TESTS = {"permanova": permanova, "mirkat": mirkat, "omisa": omisa}
+SMITH = (
+    "The covariates had many columns, so only the outcome's residuals were permuted, by Smith's "
+    "method [@winkler2014permutation]."
+)
 
 
 def prepare(cohort: Cohort, settings: Settings) -> Prepared:
@@ -35,12 +40,29 @@ def prepare(cohort: Cohort, settings: Settings) -> Prepared:
 def test(prepared: Prepared, study: Study, part: Part) -> Findings:
     settings = prepared.settings
     study.null.check_takes_distances()
-    each, spare = (1.5, 3) if settings.method == "permanova" else (3, 6)
-    prepared.check_size(study.design, spare + each * max(len(settings.metrics), 1))
+    prepared.check_size(study.design, _matrices_held(study, settings))
     prepared.check_units_differ(study.design)
     found = Findings(settings, plots={"ordinations": plots.ordinations(prepared.squared)})
     _add_tests(found, prepared, study)
     return found
+
+
+def _matrices_held(study: Study, settings: Settings) -> float:
+    """At the peak, in matrices of samples by samples, beside those that were given."""
+    design, terms = study.design, len(study.hypothesis.covariates)
+    given, metrics = len(study.cohort.matrices), len(settings.metrics)
+    clusters = design.subjects if design.clusters is None else design.clusters
+    share = 0 if clusters is None else int(clusters.max() + 1) / len(clusters)
+    averaging = 2 * share + 2 * share**2  # on the way to distances between clusters
+    if settings.method == "permanova":
+        # A copy in single precision. A term may have thinned data or clusters of its own.
+        each = 0.5 + (terms > 0) + (1 + terms) * share**2
+        spare = max(averaging, float(design.strata.any()))  # each stratum has a centroid
+    else:
+        each, spare = 1, max(averaging, 2 + share**2)  # a kernel, and its eigendecomposition
+        spare += len(OMISA_POWERS) * (settings.method == "omisa")
+    each += settings.pairwise + ("jaccard_rarefied" in settings.metrics)
+    return metrics + (given + metrics) * each + spare
 
 
 def _add_tests(found: Findings, prepared: Prepared, study: Study) -> None:
@@ -56,6 +78,7 @@ def _add_tests(found: Findings, prepared: Prepared, study: Study) -> None:
 
     if distances:
         tables["community"] = distances.table(r2[distances])
+        found.steps += [SMITH] * is_wide(study.design)
         tables["terms"] = terms_table(prepared, study, distances, r2[distances], found.notes)
     else:
         tables["community"] = community_test(settings.method, squared, study, total)

@@ -7,15 +7,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
 
 from q2_condassoc.data.table import Table
-from q2_condassoc.distances.symmetric import Symmetric, gower, positive_part
+from q2_condassoc.distances.symmetric import Symmetric, gower
 from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.model.design import Design
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.schemes import over_resamples
 from q2_condassoc.resampling.smallest_p import combinations
-from q2_condassoc.runtime import Array, parallel_map, ratio, spans
+from q2_condassoc.runtime import Array, ratio, spans
 
 OMISA_POWERS = {"power_0.25": 1 / 4, "power_0.33": 1 / 3, "power_0.5": 1 / 2, "power_1": 1.0}
 OMISA_METRICS = (
@@ -58,11 +59,17 @@ def _test(
 
 
 def _distance_kernels(squared: dict[str, Symmetric], design: Design) -> dict[str, Symmetric]:
-    def kernel(matrix: Symmetric) -> Symmetric:
-        between = matrix.between_units(design)
-        return Symmetric.of(positive_part(gower(between.full())) * (not between.is_flat))
+    return {name: _kernel(matrix.between_units(design)) for name, matrix in squared.items()}
 
-    return dict(zip(squared, parallel_map(kernel, list(squared.values())), strict=True))
+
+def _kernel(squared: Symmetric) -> Symmetric:
+    """G without its negative eigenvalues. Each step frees or overwrites the last one's matrix."""
+    values, vectors = eigh(
+        gower(squared.full()).T, overwrite_a=True, check_finite=False, driver="evd"
+    )
+    vectors *= np.sqrt(np.maximum(values, 0)) * (not squared.is_flat)
+    vectors = vectors @ vectors.T
+    return Symmetric.of(vectors)
 
 
 def _power_kernel(table: Table, power: float) -> Symmetric:

@@ -7,17 +7,22 @@ distances.
 import numpy as np
 import pandas as pd
 
-from q2_condassoc.distances.symmetric import Symmetric
-from q2_condassoc.methods.community.groups import STEPS, STEPS_OF_ERROR, Groups, Permuted, Rounded
-from q2_condassoc.methods.community.responses import NOTHING_LEFT, Responses, f_of, resampled_r2
+from q2_condassoc.distances.symmetric import ROWS_PER_PRODUCT, Symmetric
+from q2_condassoc.methods.community.groups import STEPS, STEPS_OF_ERROR, Permuted, Rounded
+from q2_condassoc.methods.community.responses import (
+    NOTHING_LEFT,
+    Responses,
+    Screen,
+    f_of,
+    resampled_r2,
+)
 from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.model.design import Design
-from q2_condassoc.model.schemes import Scheme
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.smallest_p import combinations
-from q2_condassoc.runtime import Array, ratio
+from q2_condassoc.runtime import Array, ratio, spans
 
-FEWEST_TO_SCREEN = 400  # units, for products in single precision to pay
+FEWEST_TO_SCREEN = 512  # units, for products in single precision to pay
 ROUGHNESS = 1e-4  # of such a product, in the largest squared distance: far above its error
 
 
@@ -29,27 +34,29 @@ class Permanova(Responses):
         flat = [matrix.is_flat for matrix in self.matrices]
         self.floors = np.where(flat, np.inf, NOTHING_LEFT * within_blocks)
         self._largest = np.array([matrix.largest for matrix in self.matrices])
-        self._rounded, self._single = list[Rounded](), list[Symmetric]()
 
-    def screen(self, scheme: Scheme, groups: Groups | None) -> Array:
-        columns, error = len(scheme.owners), 0.0
-        if groups:
-            self._rounded = [Rounded(matrix) for matrix in self.matrices]
-            error = STEPS_OF_ERROR * np.sqrt(columns) / STEPS
-        elif self.design.n_units >= FEWEST_TO_SCREEN:
-            self._single = [_single_precision(matrix) for matrix in self.matrices]
-            error = ROUGHNESS * columns
+    def screen(self, columns: int) -> Screen[Array]:
+        if self.design.n_units < FEWEST_TO_SCREEN:
+            return super().screen(columns)
+        matrices = [_single_precision(matrix) for matrix in self.matrices]
+
+        def squares(vectors: Array) -> Array:
+            single = vectors.astype(np.float32)
+            forms = np.array([matrix.forms(single) for matrix in matrices])
+            return forms * self._largest[:, None, None] / -2
+
+        return Screen(squares, self._margins(ROUGHNESS * columns))
+
+    def screen_groups(self, columns: int) -> Screen[Permuted]:
+        matrices = [Rounded(matrix) for matrix in self.matrices]
+        return Screen(
+            lambda groups: np.array([matrix.between(groups) for matrix in matrices]),
+            self._margins(STEPS_OF_ERROR * np.sqrt(columns) / STEPS),
+        )
+
+    def _margins(self, error: float) -> Array:
+        """From the error of a sum of squares, as a share of the largest squared distance."""
         return ratio(error * self._largest, self.traces * (self.traces > self.floors))
-
-    def between(self, groups: Permuted) -> Array:
-        return np.array([matrix.between(groups) for matrix in self._rounded])
-
-    def rough_squares(self, vectors: Array) -> Array:
-        if not self._single:
-            return self.squares(vectors)
-        single = vectors.astype(np.float32)
-        forms = np.array([matrix.forms(single) for matrix in self._single])
-        return forms * self._largest[:, None, None] / -2
 
     def squares(self, vectors: Array) -> Array:
         return np.array([matrix.forms(vectors) for matrix in self.matrices]) / -2
@@ -78,9 +85,15 @@ def permanova(squared: dict[str, Symmetric], study: Study, permutations: int) ->
 
 def _traces(squared: Symmetric, design: Design) -> tuple[float, float]:
     """The sum of squares within blocks, and what the covariates leave of it: tr E."""
-    sizes = design.block_sizes
-    sums = squared.sandwich(design.block_sums).diagonal() if len(sizes) > 1 else squared.total
-    within = (sums / sizes).sum() / 2
+    blocks, within = design.blocks, squared.total / 2 / design.n_units
+    if len(design.block_sizes) > 1:
+        of_rows = (
+            np.sum(
+                squared.half[rows, : rows.stop], 1, where=blocks[rows, None] == blocks[: rows.stop]
+            )
+            for rows in spans(0, len(blocks), ROWS_PER_PRODUCT)
+        )
+        within = np.concatenate([*of_rows]) @ (1 / design.block_sizes[blocks])
     return within, within + (squared.forms(design.basis).sum() / 2 if design.basis.size else 0)
 
 

@@ -7,18 +7,29 @@ sample, G is y y'.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from q2_condassoc.methods.community.groups import Groups, Permuted
 from q2_condassoc.model.design import REDUNDANT, Design
-from q2_condassoc.model.schemes import Scheme
+from q2_condassoc.model.schemes import Scheme, narrowed
 from q2_condassoc.resampling.schemes import FEWEST_PER_PIECE, over_resamples
 from q2_condassoc.resampling.smallest_p import exceedances
 from q2_condassoc.runtime import Array, parallel_map, ratio, spans
 
 NOTHING_LEFT = 1e-11  # as a share of the sum of squares within blocks
+Resamples = TypeVar("Resamples")
+
+
+@dataclass(frozen=True)
+class Screen(Generic[Resamples]):
+    """A quick way to sums of squares, which may be rough."""
+
+    squares: Callable[[Resamples], Array]
+    margins: Array  # for each response: how far off its R^2 can be
 
 
 class Responses(ABC):
@@ -29,16 +40,13 @@ class Responses(ABC):
     def squares(self, vectors: Array) -> Array:
         """Responses by columns by resamples: v' G v, for vectors that sum to zero."""
 
-    def screen(self, scheme: Scheme, groups: Groups | None) -> Array:
-        """Get ready for rough sums of squares. For each response: how far off R^2 can be."""
-        return np.zeros(len(self.traces))
-
-    def rough_squares(self, vectors: Array) -> Array:
-        return self.squares(vectors)
+    def screen(self, columns: int) -> Screen[Array]:
+        """In place of `squares`, for resamples of so many columns."""
+        return Screen(self.squares, np.zeros(len(self.traces)))
 
     @abstractmethod
-    def between(self, groups: Permuted) -> Array:
-        """Responses by permutations: the sum of squares between groups, which may be rough."""
+    def screen_groups(self, columns: int) -> Screen[Permuted]:
+        """The same for the sum of squares between plain groups, in responses by permutations."""
 
     def r2(self, explained: Array) -> Array:
         """From sums of squares, by the covariates and then by each residual, to the latter's."""
@@ -57,8 +65,11 @@ class Measures(Responses):
     def squares(self, vectors: Array) -> Array:
         return np.tensordot(self._left, vectors, 1) ** 2
 
-    def between(self, groups: Permuted) -> Array:
-        return np.array([groups.sums(each) ** 2 @ (1 / groups.sizes) for each in self._left])
+    def screen_groups(self, columns: int) -> Screen[Permuted]:
+        def between(groups: Permuted) -> Array:
+            return np.array([groups.sums(each) ** 2 @ (1 / groups.sizes) for each in self._left])
+
+        return Screen(between, np.zeros(len(self.traces)))
 
 
 def resampled_r2(
@@ -68,30 +79,32 @@ def resampled_r2(
 
     A resample's R^2 may be rough, unless a p-value could turn on its exact value.
     """
-    groups = Groups.of(schemes)
-    margins = [each.screen(schemes[0], groups) for each in responses]
+    schemes = [narrowed(scheme) for scheme in schemes]
+    groups, (units, columns) = Groups.of(schemes), schemes[0].columns.shape
+    screens: list[Screen[Any]] = [
+        each.screen_groups(columns) if groups else each.screen(columns) for each in responses
+    ]
 
     def rough(scheme: Scheme, numbers: slice) -> Array:
         if groups:
             permuted = Permuted(groups, numbers)
-            between = (each.between(permuted)[:, None] for each in responses)
+            between = (each.squares(permuted)[:, None] for each in screens)
             explained = [np.hstack([np.zeros_like(each), each]) for each in between]
         else:
             vectors = scheme.projected(numbers)
-            explained = [scheme.owned @ each.rough_squares(vectors) for each in responses]
+            explained = [scheme.owned @ each.squares(vectors) for each in screens]
         return np.concatenate([each.r2(by) for each, by in zip(responses, explained, strict=True)])
 
-    units, columns = schemes[0].columns.shape
     values = over_resamples(
         lambda numbers: np.array([rough(scheme, numbers) for scheme in schemes]),
         permutations,
         (units, 1 if groups else columns),
     )
     found = np.split(values, np.cumsum([len(each.traces) for each in responses])[:-1], axis=1)
-    for each, margin, r2 in zip(responses, margins, found, strict=True):
-        if margin.any():
+    for each, screen, r2 in zip(responses, screens, found, strict=True):
+        if screen.margins.any():
             for scheme, own in zip(schemes, r2, strict=True):
-                settle(own, margin, partial(_exact_r2, each, scheme), columns)
+                settle(own, screen.margins, partial(_exact_r2, each, scheme), columns)
     return found
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from q2_condassoc.errors import InputError
-from q2_condassoc.methods.community.permanova import Permanova
+from q2_condassoc.methods.community.permanova import FEWEST_TO_SCREEN, Permanova
 from q2_condassoc.methods.community.responses import f_of, resampled_r2
 from q2_condassoc.methods.findings import Prepared
 from q2_condassoc.model import related
 from q2_condassoc.model.resolution import smallest_attainable_p
+from q2_condassoc.model.schemes import is_wide
 from q2_condassoc.model.study import Study
 from q2_condassoc.model.terms import Term
 from q2_condassoc.resampling.schemes import Permutations, over_resamples
@@ -20,6 +21,7 @@ from q2_condassoc.resampling.smallest_p import p_values
 from q2_condassoc.runtime import Array
 
 Row = dict[str, Any]
+MOST_SCREENED_APART = 4  # terms; together they take twice the columns, in double precision
 
 
 def terms_table(
@@ -87,7 +89,10 @@ def _resampled_as(own: Study) -> tuple[Any, ...]:
 def _tested(prepared: Prepared, studies: Sequence[Study], total: int) -> list[list[Row]]:
     """The rows of terms that are resampled alike. The first scheme is Freedman and Lane's."""
     tests = [Permanova(prepared.squared, study.design) for study in studies]
-    permuted = _permuted_together(tests, studies[0].seed, total) if len(tests) > 1 else None
+    is_screened = studies[0].design.n_units >= FEWEST_TO_SCREEN
+    together = len(tests) > (MOST_SCREENED_APART if is_screened else 1)
+    together &= not any(is_wide(study.design) for study in studies)
+    permuted = _permuted_together(tests, studies[0].seed, total) if together else None
     found = []
     for place, (test, study) in enumerate(zip(tests, studies, strict=True)):
         r2 = [] if permuted is None else [permuted[place]]
