@@ -110,8 +110,10 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
     for total in totals:
         last, pruned = total == totals[-1], statistic.by_rank and total > totals[0]
         size = min(total + 1, 2 * statistic.width * EXTREMES) if pruned else total + 1
+        held_size = 1 + statistic.width * EXTREMES if pruned else size
         # Open tests keep their values while those fit in memory, and else compute them again.
         room = MOST_VALUES // (statistic.width * size)
+        room_to_hold = MOST_VALUES // (statistic.width * min(size, held_size))
         numbers = slice(0 if held is None else done + 1, total + 1)
         still_open, kept = np.zeros(len(tests), dtype=bool), []
         chunks = spans(0, len(tests), room)
@@ -126,10 +128,10 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
             unsettled[these] &= ~is_settled(counts, total, certain_below[these, None], last)
             still_open[chunk] = go_on = unsettled[these, -1] & (not last)
             described[these[~go_on]] = statistic.describe(values[~go_on] if go_on.any() else values)
-            if still_open.sum() <= room:
+            if still_open.sum() <= room_to_hold:
                 kept.append(values[go_on])
         tests, done = tests[still_open], total
-        held = np.concatenate(kept) if 0 < len(tests) <= room else None
+        held = np.concatenate(kept) if 0 < len(tests) <= room_to_hold else None
     # An exact number of resamples has nothing to settle.
     return PValues(p, resamples, unsettled[:, -1] & (len(totals) > 1), described)
 

@@ -7,6 +7,7 @@ presence it is v = phi (1 - phi), the variance over rarefactions, and else it is
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,8 @@ from q2_condassoc.runtime import Array, parallel_map, spans
 from q2_condassoc.taxa.scales import Scale
 
 SLOTS = 3
+TILE = 512  # units, whose permuted values stay in the processor's cache while all taxa use them
+LEAST_PER_TILE = 8  # entries
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,19 @@ class ScaledTable:
 
     def __len__(self) -> int:
         return len(self.totals)
+
+    @cached_property
+    def tiles(self) -> Array:
+        """Taxa by bounds: their entries, cut near each multiple of `TILE` units, into fours.
+
+        A rare taxon has too few to gain by that, so they all fall to the last tile.
+        """
+        cuts = np.arange(0, self.units.max(initial=0) + TILE + 1, TILE)
+        offsets, starts = np.arange(len(self))[:, None] * cuts[-1], self.ends[:-1, None]
+        bounds = np.searchsorted(np.repeat(offsets, np.diff(self.ends)) + self.units, offsets + cuts)
+        is_rare = np.diff(self.ends) < LEAST_PER_TILE * len(cuts)
+        bounds[is_rare, :-1] = starts[is_rare]
+        return np.minimum(bounds + (starts - bounds) % 4, self.ends[1:, None])
 
     def dense(self, taxa: Array, scale: str, n_units: int) -> Array:
         """Units by taxa. A taxon that every unit holds has lost its mean."""

@@ -19,6 +19,7 @@ from q2_condassoc.runtime import Array, compiled
 
 LEAST_RESIDUAL = 1e-12  # as a share of the total: a perfect fit has a large F, not an infinite one
 SPARSE_BATCH = 1024  # resamples
+TOGETHER = 512  # taxa that take each tile of a large study in turn
 MOST_PER_BATCH = 2**24  # values of P W, however wide the model
 
 
@@ -64,14 +65,14 @@ def _of_projected(
     shape = (scaled.totals.shape[1], len(scheme.residuals), projected.shape[-1])
     sums = SumsOfSquares(np.empty((len(taxa), *shape)), np.zeros((2, *shape)))
     for pack, values in enumerate(scaled.values):
-        data = (scaled.ends, scaled.units, values, scaled.totals, pack * SLOTS)
+        data = (scaled.tiles, scaled.units, values, scaled.totals, pack * SLOTS)
         _sum_squares(*data, taxa, scheme.owners, projected.ravel(), *sums)
     return sums
 
 
 @compiled
 def _sum_squares(
-    ends: Array,
+    tiles: Array,
     units: Array,
     values: Array,
     totals: Array,
@@ -83,30 +84,40 @@ def _sum_squares(
     pooled: Array,
 ) -> None:
     n_residuals, width = f.shape[2:]
-    products, explained = np.empty((SLOTS + 1, LANES)), np.empty((n_residuals + 1, SLOTS, LANES))
+    together = TOGETHER if tiles.shape[1] > 3 else 1
+    products = np.empty((together, SLOTS + 1, LANES))
+    explained = np.empty((together, n_residuals + 1, SLOTS, LANES))
     for start in range(0, width, LANES):
         first, lanes = np.uint64(start), np.uint64(min(LANES, width - start))
-        for place, taxon in enumerate(taxa):
-            explained[:] = 0
+        for done in range(0, len(taxa), together):
+            these = taxa[done : done + together]
+            explained[: len(these)].fill(0)
             for column, owner in enumerate(owners):
                 layout = np.uint64(len(owners) * width), np.uint64(column * width + start), lanes
-                _multiply(ends[taxon], ends[taxon + 1], units, values, projected, layout, products)
+                products[: len(these)].fill(0)
+                for tile in range(tiles.shape[1] - 1):
+                    for at, taxon in enumerate(these):
+                        entries = tiles[taxon, tile], tiles[taxon, tile + 1]
+                        if entries[0] < entries[1]:
+                            _multiply(*entries, units, values, projected, layout, products[at])
+                for at in range(len(these)):
+                    for scale in range(SLOTS):
+                        for lane in range(lanes):
+                            explained[at, owner, scale, lane] += products[at, scale, lane] ** 2
+                    for lane in range(lanes):
+                        explained[at, owner, SLOTS - 1, lane] += products[at, SLOTS, lane]
+            for at, taxon in enumerate(these):
                 for scale in range(SLOTS):
-                    for lane in range(lanes):
-                        explained[owner, scale, lane] += products[scale, lane] ** 2
-                for lane in range(lanes):
-                    explained[owner, SLOTS - 1, lane] += products[SLOTS, lane]
-            for scale in range(SLOTS):
-                slot = np.uint64(first_slot + scale)
-                total = totals[taxon, slot]
-                varies, least = 1.0 * (total > 0), max(LEAST_RESIDUAL * total, 1e-300)
-                for residual in range(n_residuals):
-                    for lane in range(lanes):
-                        ss_outcome = explained[residual + 1, scale, lane] * varies
-                        ss_residual = max(total - explained[0, scale, lane] - ss_outcome, least)
-                        f[place, slot, residual, first + lane] = ss_outcome / ss_residual
-                        pooled[0, slot, residual, first + lane] += ss_outcome
-                        pooled[1, slot, residual, first + lane] += ss_residual
+                    slot = np.uint64(first_slot + scale)
+                    total = totals[taxon, slot]
+                    varies, least = 1.0 * (total > 0), max(LEAST_RESIDUAL * total, 1e-300)
+                    for residual in range(n_residuals):
+                        for lane in range(lanes):
+                            ss_outcome = explained[at, residual + 1, scale, lane] * varies
+                            left = max(total - explained[at, 0, scale, lane] - ss_outcome, least)
+                            f[done + at, slot, residual, first + lane] = ss_outcome / left
+                            pooled[0, slot, residual, first + lane] += ss_outcome
+                            pooled[1, slot, residual, first + lane] += left
 
 
 @compiled
@@ -119,9 +130,8 @@ def _multiply(
     layout: tuple[int, int, int],
     out: Array,
 ) -> None:
-    """For one column w of P W: y . w on each scale, and v . w^2. Four entries at a time."""
+    """For one column w of P W, add y . w on each scale, and v . w^2. Four entries at a time."""
     stride, offset, lanes = layout
-    out[:] = 0
     for entry in range(start, stop, 4):
         i, a = _entry(entry, stop, units, values, stride, offset)
         j, b = _entry(entry + 1, stop, units, values, stride, offset)
