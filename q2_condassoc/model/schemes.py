@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from q2_condassoc.model.design import REDUNDANT, Design
+from q2_condassoc.model.design import REDUNDANT, Design, indicators
 from q2_condassoc.resampling.schemes import Permutations, Signs
 from q2_condassoc.runtime import Array, compiled, ratio
 
@@ -52,20 +52,27 @@ class Scheme(ABC):
         """In place, for vectors whose block means are zero."""
         basis, vectors = self.design.basis, centred.reshape(len(centred), -1)
         if basis.shape[1] >= WIDE:
-            columns, mixing = self._adjustment
-            fitted = columns @ (mixing @ (mixing.T @ (columns.T @ vectors)))
-            vectors -= self.design.centre(fitted)
+            vectors -= self._fitted(vectors)
         elif basis.size:
             _project_off(basis, vectors)
         return centred
 
     @cached_property
-    def _adjustment(self) -> tuple[Array | sparse.csr_array, Array]:
-        """The columns, which are sparse for categories, and what mixes them into the basis."""
-        columns = self.design.average(self.design.covariates)
-        mixing = np.linalg.pinv(self.design.basis.T @ columns)
-        is_sparse = np.count_nonzero(columns) < SPARSE * columns.size
-        return sparse.csr_array(columns) if is_sparse else columns, mixing
+    def _fitted(self) -> Callable[[Array], Array]:
+        """What the covariates explain of centred vectors. Categories are quicker kept sparse."""
+        design, basis = self.design, self.design.basis
+        dense = design.average(design.covariates)
+        if np.count_nonzero(dense) >= SPARSE * dense.size:
+            return lambda vectors: basis @ (basis.T @ vectors)
+        columns, mixing = sparse.csr_array(dense), np.linalg.pinv(basis.T @ dense)
+        means = indicators(design.blocks, 1 / design.block_sizes[design.blocks]) @ columns
+        with_blocks = sparse.hstack([columns, -design.block_sums.T], format="csr")
+
+        def fitted(vectors: Array) -> Array:
+            slopes = mixing @ (mixing.T @ (columns.T @ vectors))
+            return with_blocks @ np.vstack([slopes, means @ slopes])
+
+        return fitted
 
 
 class SparseScheme(Scheme):

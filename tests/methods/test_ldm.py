@@ -1,5 +1,6 @@
 import literal
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
@@ -8,6 +9,8 @@ from small_study import DESIGNS, inputs, model_of, schemes, without_tree
 
 from q2_condassoc import InputError, ldm
 from q2_condassoc.methods import wording
+from q2_condassoc.methods.ldm import scaled
+from q2_condassoc.methods.ldm.sums import TOGETHER
 from q2_condassoc.model import cox
 from q2_condassoc.resampling.fdr import benjamini_hochberg
 from q2_condassoc.settings import PARAMETERS
@@ -191,3 +194,17 @@ def test_finds_the_planted_genera_with_their_directions():
     ).taxa
     found = taxa.query("detected").set_index("name")["direction"]
     assert (found[study.planted["helpful"]], found[study.planted["harmful"]]) == (-1, 1)
+
+
+@pytest.mark.parametrize("design", ["survival", "three groups within clusters"])
+def test_taking_the_units_in_tiles_changes_nothing(design, monkeypatch):
+    means = np.geomspace(0.3, 5, 600)
+    table = pd.DataFrame(np.random.default_rng(0).poisson(means, (32, 600)), TABLE.index)
+    arguments = GIVEN | DESIGNS[design] | {"table": table, "taxonomy": None, "permutations": 149}
+    whole = ldm(**arguments)
+    monkeypatch.setattr(scaled, "TILE", 6)
+    monkeypatch.setattr(scaled, "LEAST_PER_TILE", 2)
+    tiled = ldm(**arguments)
+    assert (tiled.taxa["p"].notna() & (tiled.taxa["same_as"] == "")).sum() > TOGETHER
+    assert_frame_equal(tiled.taxa, whole.taxa, rtol=1e-10)
+    assert_frame_equal(tiled.community, whole.community, rtol=1e-10)

@@ -100,8 +100,11 @@ def test_a_separated_model_converges_in_its_residuals():
     assert fit.diverging.tolist() == [False, False, True]
 
 
-def test_a_covariate_of_many_levels_against_the_penalised_likelihood():
+@pytest.mark.parametrize("wide", [5, 20])
+def test_a_covariate_of_many_levels_against_the_penalised_likelihood(wide, monkeypatch):
     """Its columns are sparse. One level has no events, and one is never at risk for any."""
+    monkeypatch.setattr(cox.models, "WIDE", wide)
+    monkeypatch.setattr(cox.maximum, "WIDE", wide)
     time, event, strata, x = study(0, n=120)
     rng = np.random.default_rng(2)
     level = rng.integers(15, size=120)

@@ -43,7 +43,9 @@ class ScaledTable:
         """
         cuts = np.arange(0, self.units.max(initial=0) + TILE + 1, TILE)
         offsets, starts = np.arange(len(self))[:, None] * cuts[-1], self.ends[:-1, None]
-        bounds = np.searchsorted(np.repeat(offsets, np.diff(self.ends)) + self.units, offsets + cuts)
+        bounds = np.searchsorted(
+            np.repeat(offsets, np.diff(self.ends)) + self.units, offsets + cuts
+        )
         is_rare = np.diff(self.ends) < LEAST_PER_TILE * len(cuts)
         bounds[is_rare, :-1] = starts[is_rare]
         return np.minimum(bounds + (starts - bounds) % 4, self.ends[1:, None])

@@ -5,8 +5,6 @@ axis, and what belongs to coefficients has them on its first. No matrix of rows 
 multiplied by another: each column takes a few passes over the risk sets.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from q2_condassoc.model.cox.columns import (
@@ -17,7 +15,7 @@ from q2_condassoc.model.cox.columns import (
     combine,
     scale,
 )
-from q2_condassoc.model.cox.inverses import Swept, sweep
+from q2_condassoc.model.cox.inverses import Swept
 from q2_condassoc.model.cox.risk_sets import Members, RiskSets, share_among, sum_over
 from q2_condassoc.runtime import Array, compiled
 
@@ -35,20 +33,22 @@ class Likelihood:
         self.steps = weights[:, None] * self._per_risk  # of the baseline's cumulative hazard
         self.hazard = self.risk * risk_sets.shares(self.steps)
         self.value = risk_sets.weighted_event @ eta - weights @ np.log(self.at_risk)
-        self.means = np.empty((x.width, *self.at_risk.shape))  # of each column, in each risk set
-        _means(risk_sets.members, x, self.risk, self._per_risk, self.means)
 
-    @cached_property
+    @property
     def score(self) -> Array:
         return self.x.across(self.risk_sets.weighted_event[:, None] - self.hazard)
 
-    @cached_property
+
+class Curvature(Likelihood):
+    """With the higher derivatives, which need each column's mean in each risk set."""
+
+    def __init__(self, risk_sets: RiskSets, x: Columns, beta: Array) -> None:
+        super().__init__(risk_sets, x, beta)
+        self.means = np.empty((x.width, *self.at_risk.shape))
+        _means(risk_sets.members, x, self.risk, self._per_risk, self.means)
+
     def information(self) -> Array:
         return self._covariances(self.hazard, self.steps, 0)
-
-    @cached_property
-    def swept(self) -> Swept:
-        return sweep(self.information)
 
     def weighted_information(self, weights: Array, first: int = 0) -> Array:
         """The sum over events of a weight times the covariance of x in the risk set.
@@ -64,20 +64,20 @@ class Likelihood:
         _add_covariances(members, x, self.means, self.risk, hazard, -steps, out)
         return np.ascontiguousarray(out.transpose(2, 0, 1))
 
-    def penalised(self) -> tuple[Array, Array]:
+    def penalised(self, swept: Swept) -> tuple[Array, Array]:
         """The value and score with Firth's penalty, half of log det I.
 
         Its gradient is half the third central moments, times I^-1.
         """
         sets, risk = self.risk_sets, self.risk
-        inverse = np.ascontiguousarray(self.swept.inverse.transpose(1, 2, 0))
+        inverse = np.ascontiguousarray(swept.inverse.transpose(1, 2, 0))
         leverage, cross, of_means = np.zeros(risk.shape), np.zeros(risk.shape), 0 * self.steps
         state = self.means, risk, self._per_risk, self.steps
         _add_leverages(sets.members, self.x, inverse, *state, leverage, cross, of_means)
         by_event = (of_means - sets.sums(risk * leverage) * self._per_risk / 2) * self.steps
         by_row = self.hazard * (leverage / 2 - 1) + risk * (sets.shares(by_event) - cross)
         by_row += sets.weighted_event[:, None]
-        return self.value + np.log(self.swept.pivots).sum(axis=1) / 2, self.x.across(by_row)
+        return self.value + np.log(swept.pivots).sum(axis=1) / 2, self.x.across(by_row)
 
 
 @compiled

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_condassoc.model.cox.columns import Columns
-from q2_condassoc.model.cox.inverses import NO_INFORMATION, pseudo_inverse, times
-from q2_condassoc.model.cox.likelihood import Likelihood
+from q2_condassoc.model.cox.inverses import NO_INFORMATION, pseudo_inverse, sweep, times
+from q2_condassoc.model.cox.likelihood import Curvature
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array
 
 CONVERGED = 1e-15  # the gain in log likelihood that the next step promises
+CLOSE = 1e-12  # the same in a wide model, whose steps are dear: within 1e-6 of a standard error
+WIDE = 20  # columns
 ACCEPTED = 1e-8  # the most that it may promise where rounding or the last step ends the search
 MOST_STEPS = 100
 LONGEST_STEP = 5.0  # the most that one step may change any row's log hazard
@@ -26,26 +28,29 @@ class Maximum(NamedTuple):
 def maximise(risk_sets: RiskSets, x: Columns, start: Array, firth: bool) -> Maximum:
     """By Newton's method, or with Firth's penalty by BFGS."""
 
-    def evaluate(at: Likelihood) -> tuple[Array, Array, Array]:
+    def evaluate(columns: Columns, beta: Array) -> tuple[Array, Array, Array, Array]:
+        """The value, the score, the variance and the pivots."""
+        at = Curvature(risk_sets, columns, beta)
+        swept = sweep(information := at.information())
         if firth:
-            return *at.penalised(), at.swept.inverse
-        return at.value, at.score, pseudo_inverse(np.nan_to_num(at.information))
+            return *at.penalised(swept), *swept
+        return at.value, at.score, pseudo_inverse(np.nan_to_num(information)), swept.pivots
 
-    beta = np.tile(start, (x.n_models, 1))
-    value, score, variance = evaluate(first := Likelihood(risk_sets, x, beta))
-    is_new = (first.swept.pivots[:, x.width - len(x.own) :] > NO_INFORMATION).all(axis=1)
+    beta = start + np.zeros((x.n_models, 1))
+    value, score, variance, pivots = evaluate(x, beta)
+    is_new = (pivots[:, x.width - len(x.own) :] > NO_INFORMATION).all(axis=1)
     # The penalty curves the likelihood about as much as half an event for each column would.
     inverse = variance / (1 + firth * x.width / 2 / risk_sets.event_weights.sum())
-    damping = 1.0 * is_new
+    damping, enough = 1.0 * is_new, CLOSE if firth and x.width > WIDE else CONVERGED
     for _ in range(MOST_STEPS):
         step = times(inverse, score)
-        models = np.flatnonzero(damping * (step * score).sum(axis=1) > CONVERGED)
+        models = np.flatnonzero(damping * (step * score).sum(axis=1) > enough)
         if not models.size:
             break
         columns = x.select(models)
         reach = np.abs(columns.times(step[models])).max(axis=0)
         step = step[models] * (damping[models] * np.minimum(1, LONGEST_STEP / reach))[:, None]
-        values, scores, variances = evaluate(Likelihood(risk_sets, columns, beta[models] + step))
+        values, scores, variances, _ = evaluate(columns, beta[models] + step)
         rose = values >= value[models] - 1e-12 * np.abs(value[models])
         rose &= np.isfinite(values + scores.sum(axis=1))
         damping[models] = np.where(rose, 1, damping[models] / 2)

@@ -8,8 +8,8 @@ from scipy.special import ndtri
 
 from q2_condassoc.model.cox.columns import Columns
 from q2_condassoc.model.cox.inverses import NO_INFORMATION, sweep
-from q2_condassoc.model.cox.likelihood import Likelihood
-from q2_condassoc.model.cox.maximum import Maximum, maximise
+from q2_condassoc.model.cox.likelihood import Curvature, Likelihood
+from q2_condassoc.model.cox.maximum import WIDE, Maximum, maximise
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array
 
@@ -34,9 +34,9 @@ def fit(risk_sets: RiskSets, covariates: Array) -> Fit:
     at_zero, whiten = _whitening(risk_sets, x)
     maximum = maximise(risk_sets, Columns.of(x @ whiten), np.zeros(whiten.shape[1]), firth=False)
     beta = maximum.beta @ whiten.T
-    likelihood = Likelihood(risk_sets, Columns.of(x), beta)
+    likelihood = Curvature(risk_sets, Columns.of(x), beta)
     ridge = NO_INFORMATION * np.eye(len(at_zero))
-    variance = np.linalg.inv(likelihood.information[0] + ridge)
+    variance = np.linalg.inv(likelihood.information()[0] + ridge)
     diverging = np.diag(variance) > SEPARATED * np.diag(np.linalg.inv(at_zero + ridge))
 
     restore = np.argsort(risk_sets.order)
@@ -56,7 +56,7 @@ def _whitening(risk_sets: RiskSets, x: Array) -> tuple[Array, Array]:
     are made orthogonal. Sparse ones, such as the levels of a category, are only scaled.
     """
     columns = Columns.of(x)
-    information = Likelihood(risk_sets, columns, np.zeros((1, columns.width))).information[0]
+    information = Curvature(risk_sets, columns, np.zeros((1, columns.width))).information()[0]
     dense, each = np.diff(columns.ends) > SPARSE * len(x), np.eye(columns.width)
     values, vectors = np.linalg.eigh(information[np.ix_(dense, dense)])
     whiten = np.hstack([each[:, dense] @ vectors, each[:, ~dense]])
@@ -104,7 +104,7 @@ class OneMoreColumn:
         self._covariates = Columns.of(x @ _whitening(risk_sets, x)[1])
         self._risk_sets, self._firth = risk_sets, firth
         start = np.zeros(self._covariates.width)
-        self._start = maximise(risk_sets, self._covariates, start, firth).beta
+        self._alone = maximise(risk_sets, self._covariates, start, firth)
 
     def fit(self, columns: Array) -> Estimates:
         return self.maxima(columns).estimates
@@ -114,8 +114,26 @@ class OneMoreColumn:
         own = [columns] if beside is None else [beside, columns]
         order = self._risk_sets.order
         x = self._covariates._replace(own=np.stack([each.T for each in own]).take(order, axis=1))
-        start = np.append(self._start, np.zeros(len(own)))
-        maximum = maximise(self._risk_sets, x, start, self._firth)
+        maximum = maximise(self._risk_sets, x, self._start(x), self._firth)
         good = np.flatnonzero(maximum.converged)
         maximum = Maximum(*(each[good] for each in maximum))
         return Fits(self._risk_sets, len(columns), good, x.select(good), maximum)
+
+    @np.errstate(all="ignore")
+    def _start(self, x: Columns) -> Array:
+        """The covariates' own fit. A wide model first takes cheap steps towards its maximum.
+
+        Its own columns are fitted beside the covariates' log hazard alone. The covariates then
+        take one step, to undo what that has done to their score.
+        """
+        sets, covariates, alone = self._risk_sets, self._covariates, self._alone
+        start = np.tile(np.append(alone.beta, np.zeros(len(x.own))), (x.n_models, 1))
+        if x.width <= WIDE:
+            return start
+        hazard = Columns.of(covariates.times(alone.beta))._replace(own=x.own)
+        rough = maximise(sets, hazard, np.eye(hazard.width)[0], self._firth)
+        start[:, covariates.width :] = rough.beta[:, 1:] * rough.converged[:, None]
+        after = Likelihood(sets, x, start).score[:, : covariates.width]
+        step = (after - Likelihood(sets, covariates, alone.beta).score) @ alone.variance[0]
+        start[:, : covariates.width] += step * (np.abs(step).max(axis=1, keepdims=True) < 1)
+        return start

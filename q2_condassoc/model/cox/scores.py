@@ -4,7 +4,7 @@ import numpy as np
 
 from q2_condassoc.model.cox.columns import Columns
 from q2_condassoc.model.cox.inverses import pseudo_inverse
-from q2_condassoc.model.cox.likelihood import Likelihood
+from q2_condassoc.model.cox.likelihood import Curvature
 from q2_condassoc.model.cox.models import Fit
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array, ratio
@@ -20,10 +20,10 @@ class Scores:
         self._sets, self._model = risk_sets, model
         self._restore = np.argsort(risk_sets.order)
         x = Columns.of(covariates[risk_sets.order])
-        self._at = Likelihood(risk_sets, x, model.coefficients[None])
+        self._at = Curvature(risk_sets, x, model.coefficients[None])
         self.risk, self.hazard = self._at.risk[self._restore, 0], self._at.hazard[self._restore, 0]
         self._q_x = self._q_times(covariates)
-        self.slopes = self._q_x @ pseudo_inverse(self._at.information[0])
+        self.slopes = self._q_x @ pseudo_inverse(self._at.information()[0])
 
     def z(self, columns: Array) -> Array:
         """The score test of each column, and 0 for one that adds nothing to the covariates."""

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from q2_condassoc.model.cox.columns import Columns
 from q2_condassoc.model.cox.inverses import pseudo_inverse, times
-from q2_condassoc.model.cox.likelihood import Likelihood
+from q2_condassoc.model.cox.likelihood import Curvature
 from q2_condassoc.model.cox.models import Fit, Fits
 from q2_condassoc.model.cox.risk_sets import RiskSets
 from q2_condassoc.runtime import Array
@@ -24,8 +24,8 @@ def proportional_hazards(
     """A test for each term, then one of all terms."""
     if not len(terms) or model.diverging.any() or not model.converged:
         return []
-    at = Likelihood(risk_sets, Columns.of(covariates[risk_sets.order]), model.coefficients[None])
-    (score,), (variance,) = _trend_scores(at, pseudo_inverse(at.information), first=0)
+    at = Curvature(risk_sets, Columns.of(covariates[risk_sets.order]), model.coefficients[None])
+    (score,), (variance,) = _trend_scores(at, pseudo_inverse(at.information()), first=0)
     checks = []
     selections = [(term, terms == term) for term in dict.fromkeys(terms)]
     for term, columns in [*selections, (None, np.ones(len(terms), dtype=bool))]:
@@ -39,14 +39,14 @@ def proportional_hazards(
 
 def trend_of_each(fits: Fits) -> Array:
     """For each added column, z: positive where its coefficient rises with time, or else NaN."""
-    at = Likelihood(fits.risk_sets, fits.x, fits.maximum.beta)
+    at = Curvature(fits.risk_sets, fits.x, fits.maximum.beta)
     score, variance = _trend_scores(at, fits.maximum.variance, first=fits.x.width - 1)
     z, known = np.full(fits.n_columns, np.nan), variance[:, -1, -1] > LEAST_VARIANCE
     z[fits.fitted[known]] = score[known, -1] / np.sqrt(variance[known, -1, -1])
     return z
 
 
-def _trend_scores(at: Likelihood, inverse: Array, first: int) -> tuple[Array, Array]:
+def _trend_scores(at: Curvature, inverse: Array, first: int) -> tuple[Array, Array]:
     """The efficient scores of the trends and their variances, which also suit a penalised fit.
 
     They are those of the columns from `first` on. `inverse` is that of the information.
