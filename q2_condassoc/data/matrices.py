@@ -35,13 +35,13 @@ class GivenMatrix:
 @compiled
 def _square(values: Array, at: Array, start: int, rows: Array) -> int:
     """Fill in the rows, and count the values that are no distances."""
-    faults = 0
+    faults, reach = 0, at[: start + len(rows)].max() + 1
     for row in range(len(rows)):
-        given, squares = values[at[start + row]], rows[row]
+        given, squares = values[at[start + row], :reach], rows[row]
         doubts = 0
         for column in range(len(given)):  # in order, which also fetches the row from memory fast
             doubts += not ((given[column] >= 0) & (given[column] < np.inf))
-        for column in range(len(at) if doubts else 0):
+        for column in range(start + row + 1 if doubts else 0):
             faults += not 0 <= given[at[column]] < np.inf
         for column in range(start + row):
             squares[column] = np.float64(given[at[column]]) ** 2

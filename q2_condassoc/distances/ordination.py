@@ -9,7 +9,7 @@ from q2_condassoc.distances.symmetric import FLAT, Symmetric, gower
 from q2_condassoc.runtime import Array
 
 MOST_FOR_ALL_AXES = 120  # samples; past this, finding only the first two axes is faster
-LANCZOS_VECTORS = 12
+LANCZOS_VECTORS = 10
 
 
 def principal_coordinates(parts: Sequence[Symmetric], kept: Array) -> tuple[Array, Array]:

@@ -6,16 +6,15 @@ from functools import cached_property, reduce
 import numpy as np
 from scipy import sparse
 
+from q2_condassoc.distances import triangles
 from q2_condassoc.model.design import Design
-from q2_condassoc.runtime import Array, compiled, parallel_map, spans
+from q2_condassoc.runtime import Array, parallel_map, spans
 
 ROWS_PER_PRODUCT = 128
 FEWEST_TO_SHARE = 2000  # rows, for threads to gain on one pass over a matrix
 MOST_FOR_TILES, FEWEST_FOR_TILES = 512, 64  # rows and vectors
-LANES = 256  # vectors that the compiled loop takes at a time
+MOST_FOR_ONE_PASS = 8  # columns; with more, BLAS is the quicker, though it reads the matrix twice
 FLAT = 1e-13  # squared distances below this are rounding error
-
-Four = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Symmetric:
         is_small = self.half.ndim == 2 and self.rows is None and len(flat) <= MOST_FOR_TILES
         if is_small and flat.shape[1] >= FEWEST_FOR_TILES and flat.dtype == float:
             total = np.zeros(flat.shape[1])
-            _add_forms(self._padded, np.ascontiguousarray(flat), total)
+            triangles.add_forms(self._padded, np.ascontiguousarray(flat), total)
             return 2 * total.reshape(vectors.shape[1:])
 
         def of_blocks(blocks: list[slice]) -> Array:
@@ -69,18 +68,20 @@ class Symmetric:
             product[self.rows] += self.half @ columns
             return product
 
+        vectors = np.ascontiguousarray(columns.reshape(len(columns), -1).T, dtype=float)
+
         def of_blocks(blocks: list[slice]) -> Array:
-            product = np.zeros(columns.shape)
+            products = np.zeros(vectors.shape)
             for block in blocks:
-                if columns.ndim == 1:
-                    _add_product(self.half, block.start, block.stop, columns, product)
+                if len(vectors) <= MOST_FOR_ONE_PASS:
+                    triangles.add_products(self.half, block.start, block.stop, vectors, products)
                     continue
                 rows = self.half[block, : block.stop]
-                product[block] += rows @ columns[: block.stop]
-                product[: block.stop] += (columns[block].T @ rows).T
-            return product
+                products[:, block] += vectors[:, : block.stop] @ rows.T
+                products[:, : block.stop] += vectors[:, block] @ rows
+            return products
 
-        return reduce(np.add, parallel_map(of_blocks, self._shares))
+        return reduce(np.add, parallel_map(of_blocks, self._shares)).T.reshape(columns.shape)
 
     @cached_property
     def _padded(self) -> Array:
@@ -98,8 +99,9 @@ class Symmetric:
         """Blocks by the largest entry, the sum and the sum of squares."""
 
         def of_blocks(blocks: list[slice]) -> list[tuple[float, float, float]]:
-            parts = (self.half[b, : b.stop if self.rows is None else None] for b in blocks)
-            return [(a.max(), np.einsum("ij->", a), np.einsum("ij,ij->", a, a)) for a in parts]
+            half = np.ascontiguousarray(self.half, dtype=float)
+            width = half.shape[1] * (self.rows is not None)
+            return [triangles.summary(half[block], width or block.stop) for block in blocks]
 
         return np.array(sum(parallel_map(of_blocks, self._shares), [(0.0, 0.0, 0.0)]))
 
@@ -134,55 +136,6 @@ class Symmetric:
         means = self.sandwich(design.averaging(kept))
         spreads = np.diag(means) / 2
         return Symmetric.of(means - spreads - spreads[:, None])
-
-
-@compiled
-def _add_forms(half: Array, vectors: Array, total: Array) -> None:
-    """By tiles of four rows and columns. For a small triangle, BLAS would do twice the work."""
-    last = len(vectors) - 1
-    for start in range(0, len(total), LANES):
-        sums, own = total[start : start + LANES], np.uint64(start)
-        for i in range(0, last + 1, 4):
-            i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            for j in range(0, i + 1, 4):
-                j1, j2, j3 = min(j + 1, last), min(j + 2, last), min(j + 3, last)
-                a, b, c, d = (
-                    _four(half, i, j),
-                    _four(half, i + 1, j),
-                    _four(half, i + 2, j),
-                    _four(half, i + 3, j),
-                )
-                for lane in range(np.uint64(len(sums))):
-                    at = own + lane
-                    v = vectors[j, at], vectors[j1, at], vectors[j2, at], vectors[j3, at]
-                    u = vectors[i, at], vectors[i1, at], vectors[i2, at], vectors[i3, at]
-                    sums[lane] += _dot(u, (_dot(a, v), _dot(b, v), _dot(c, v), _dot(d, v)))
-
-
-@compiled
-def _four(half: Array, row: int, column: int) -> Four:
-    return half[row, column], half[row, column + 1], half[row, column + 2], half[row, column + 3]
-
-
-@compiled
-def _dot(one: Four, other: Four) -> float:
-    return one[0] * other[0] + one[1] * other[1] + one[2] * other[2] + one[3] * other[3]
-
-
-@compiled
-def _add_product(half: Array, start: int, stop: int, vector: Array, product: Array) -> None:
-    """For some rows of a triangle. Reading is all of the cost: each once, and four side by side."""
-    for i in range(start, stop, 4):
-        j, k, m = min(i + 1, stop - 1), min(i + 2, stop - 1), min(i + 3, stop - 1)
-        a, b, c, d = half[i], half[j], half[k], half[m]
-        w, x, y, z = vector[i], vector[j] * (j > i), vector[k] * (k > j), vector[m] * (m > k)
-        of_a = of_b = of_c = of_d = 0.0
-        for at in range(m + 1):
-            of_a, of_b = of_a + a[at] * vector[at], of_b + b[at] * vector[at]
-            of_c, of_d = of_c + c[at] * vector[at], of_d + d[at] * vector[at]
-            product[at] += a[at] * w + b[at] * x + c[at] * y + d[at] * z
-        for row, total in zip(range(i, stop), (of_a, of_b, of_c, of_d)):  # noqa: B905
-            product[row] += total
 
 
 def gower(squared: Array) -> Array:

@@ -141,7 +141,7 @@ def test_products_and_totals_of_a_symmetric_matrix(fewest_to_share, monkeypatch)
     rng = np.random.default_rng(0)
     whole = Symmetric(np.tril(rng.random((300, 300))))
     for matrix in (whole, Symmetric(rng.random((140, 300)), rng.permutation(300)[:140])):
-        for columns in (rng.random(300), rng.random((300, 3))):
+        for columns in (rng.random(300), rng.random((300, 3)), rng.random((300, 11))):
             assert_allclose(matrix.times(columns), matrix.full() @ columns)
         expected = np.diag(columns.T @ matrix.full() @ columns)
         assert_allclose(matrix.forms(columns), expected)

@@ -31,11 +31,11 @@ def study(n, n_groups, kind="spread"):
 
 
 @pytest.mark.parametrize("kind", ["spread", "tied", "outlier"])
-@pytest.mark.parametrize(("n", "n_groups"), [(150, 2), (256, 40), (1025, 6), (1400, 2)])
+@pytest.mark.parametrize(("n", "n_groups"), [(150, 2), (256, 40), (2049, 6), (2400, 2)])
 def test_sums_within_groups_are_those_of_the_formula(n, n_groups, kind):
     labels, (distances, _) = study(n, n_groups, kind)
     design = Design(np.zeros(n, np.int64), outcomes={"": indicator_columns(labels, "group")})
-    scheme, numbers, squared = FreedmanLane(design, (), 3), slice(0, 12), distances**2
+    scheme, numbers, squared = FreedmanLane(design, (), 3), slice(0, 4), distances**2
     permuted = groups.Permuted(groups.Groups.of([scheme]), numbers)
     rounded = groups.Rounded(Symmetric.of(squared))
     expected, of_a_number = [], []

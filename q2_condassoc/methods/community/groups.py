@@ -11,8 +11,13 @@ degrees of freedom by over `STEPS_OF_ERROR` * sqrt(d) steps with a chance below 
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.model.schemes import FreedmanLane, Scheme
@@ -21,7 +26,7 @@ from q2_condassoc.runtime import Array, compiled, parallel_map
 FEWEST_UNITS = 150  # for this to be quicker than matrix products
 STEPS = 2**13 - 1  # so that 16 bits hold the sum of eight distances
 STEPS_OF_ERROR = 2.5
-BAND, STRIP = 1024, 256  # the rows and columns of a tile, which stays in the processor's cache
+BAND, STRIP = 2048, 128  # the rows and columns of a tile, which stays in the processor's cache
 WORDS = STRIP // 2  # a word of 32 bits holds a column of each half of the strip
 CACHE_LINE = 64
 
@@ -50,18 +55,17 @@ class Groups:
 class Permuted:
     """The groups in some of the permutations.
 
-    `members` has a list for each band of rows, permutation and group but the largest. It starts at
-    that group's entry in `starts`, runs from the last row back, and ends with eight empty rows.
+    For each band of rows and permutation, `members` lists each group's rows from its entry in
+    `starts` to that in `stops`. A list runs from the last row back, and eight empty rows follow it.
     """
 
     def __init__(self, groups: Groups, numbers: slice) -> None:
         orders, self.sizes = groups.scheme.permutations.orders(numbers), groups.sizes
-        (count, n), room = orders.shape, np.minimum(self.sizes, BAND) + 8
-        self.starts = (np.cumsum(room) - room).astype(np.uint32)
+        (count, n), k = orders.shape, len(self.sizes)
         self.labels = np.zeros((count, _covering(n, STRIP) * STRIP), np.uint16)
-        self.members = np.empty((_covering(n, BAND), count, room.sum()), np.uint16)
-        self.stops = np.empty((len(self.members), count, len(room)), np.uint32)
-        _sort(groups.labels, orders, self.starts, self.labels, self.members, self.stops)
+        self.members = np.empty((_covering(n, BAND), count, min(n, BAND) + 8 * k), np.uint16)
+        self.starts, self.stops = np.zeros((2, len(self.members), count, k), np.uint32)
+        _sort(groups.labels, self.sizes, orders, self.labels, self.members, self.starts, self.stops)
 
     def sums(self, values: Array) -> Array:
         """Permutations by groups: the sums of a number that each unit has."""
@@ -91,7 +95,7 @@ class Rounded:
         """For each permutation: the sum of squares between the groups."""
         within, work = np.zeros(groups.stops.shape[1:]), _aligned_zeros(STRIP)
         for band, tiles in enumerate(self._bands):
-            lists = groups.starts, groups.members[band], groups.stops[band]
+            lists = groups.starts[band], groups.members[band], groups.stops[band]
             _add_pairs(tiles, band * BAND, groups.labels, *lists, within, work)
         total = self._row_sums.sum() / 2
         within[:, 0] += groups.sums(self._row_sums)[:, 0] - total
@@ -138,24 +142,35 @@ def _uniform(place: int) -> np.floating:
 
 @compiled
 def _sort(
-    groups: Array, orders: Array, starts: Array, labels: Array, members: Array, stops: Array
+    groups: Array,
+    sizes: Array,
+    orders: Array,
+    labels: Array,
+    members: Array,
+    starts: Array,
+    stops: Array,
 ) -> None:
-    n = orders.shape[1]
     for number in range(len(orders)):
         for band in range(len(members)):
-            own, ends, first = members[band, number], stops[band, number], band * BAND
-            order, label = orders[number, first:], labels[number, first:]
-            for group in range(len(starts)):
-                ends[group] = starts[group]
-            size = min(BAND, n - first)
-            for back in range(size):
-                row = np.uint64(size - 1 - back)
-                label[row] = which = groups[order[row]]
-                own[ends[which]] = row
+            order = orders[number, band * BAND : (band + 1) * BAND]
+            own, label, ends = (
+                members[band, number],
+                labels[number, band * BAND :],
+                stops[band, number],
+            )
+            for row in range(len(order) if len(members) > 1 else 0):
+                ends[groups[order[row]]] += np.uint32(1)
+            place = 0
+            for group in range(len(sizes)):
+                size = ends[group] if len(members) > 1 else sizes[group]
+                starts[band, number, group] = ends[group] = place
+                place += size + 8
+                own[place - 8 : place] = len(order)
+            for back in range(len(order)):
+                at = np.uint64(len(order) - 1 - back)
+                label[at] = which = groups[order[at]]
+                own[ends[which]] = at
                 ends[which] += np.uint32(1)
-            for group in range(len(starts)):
-                for spare in range(8):
-                    own[ends[group] + spare] = size
 
 
 @compiled
@@ -164,9 +179,9 @@ def _add_values(values: Array, starts: Array, members: Array, stops: Array, sums
         of_band = values[band * BAND :]
         for number in range(len(sums)):
             own = members[band, number]
-            for group in range(1, len(starts)):
+            for group in range(1, sums.shape[1]):
                 total = 0.0
-                for at in range(np.uint64(starts[group]), np.uint64(stops[band, number, group])):
+                for at in range(starts[band, number, group], stops[band, number, group]):
                     total += of_band[own[at]]
                 sums[number, group] += total
 
@@ -187,22 +202,52 @@ def _add_pairs(
         tile, first = tiles[strip], strip * STRIP
         for number in range(len(labels)):
             own, label = members[number], labels[number, first:]
-            for group in range(1, len(starts)):
-                for column in range(STRIP):
-                    sums[column] = 0
-                for at in range(np.int64(starts[group]), np.int64(stops[number, group]), 8):
-                    a, b, c, d = own[at], own[at + 1], own[at + 2], own[at + 3]
-                    e, f, g, h = own[at + 4], own[at + 5], own[at + 6], own[at + 7]
-                    if start + a < first:  # above the diagonal
-                        break
-                    for word in range(WORDS):
-                        both = tile[a, word] + tile[b, word] + tile[c, word] + tile[d, word]
-                        both += tile[e, word] + tile[f, word] + tile[g, word] + tile[h, word]
-                        sums[word] += np.uint32(both) & 0xFFFF
-                        sums[WORDS + word] += np.uint32(both) >> 16
+            for group in range(1, starts.shape[1]):
+                begin, end = np.int64(starts[number, group]), np.int64(stops[number, group])
+                if first > start:
+                    end = _end_of_triangle(own, begin, end, first - start)
+                _add_rows(tile, own, begin, end, sums)  # type: ignore[call-arg]
                 alike = others = np.uint32(0)
                 for column in range(STRIP):
                     alike = np.uint32(alike + sums[column] * (label[column] == np.uint16(group)))
                     others = np.uint32(others + sums[column] * (label[column] != 0))
                 within[number, group] += alike
                 within[number, 0] += others
+
+
+@compiled
+def _end_of_triangle(rows: Array, begin: int, end: int, first: int) -> int:
+    """Where a falling list of rows leaves off for a strip: those before `first` hold only zeros."""
+    size = end - begin
+    while size > 1:  # a bisection without branches
+        step = size // 2
+        begin, size = begin + step * (rows[np.uint64(begin + step)] >= first), size - step
+    return min(begin + 1, end)
+
+
+@intrinsic
+def _add_rows(_: Any, tile: Any, rows: Any, begin: Any, end: Any, sums: Any) -> Any:
+    """Set `sums` to the columns' sums over the tile's `rows[begin:end]`, rounded up to eights.
+
+    In LLVM's portable vector types, which keep the sums in registers as no plain loop does.
+    """
+
+    def generate(context: Any, code: Any, signature: Any, arguments: Any) -> None:
+        row, index = ir.VectorType(ir.IntType(32), WORDS), ir.IntType(64)
+        tile, rows, sums = (
+            context.make_array(signature.args[at])(context, code, arguments[at]).data
+            for at in (0, 1, 4)
+        )
+        tile, sums = (code.bitcast(each, row.as_pointer()) for each in (tile, sums))
+        low, high = (cgutils.alloca_once_value(code, row(None)) for _ in range(2))
+        with cgutils.for_range_slice(code, arguments[2], arguments[3], index(8)) as (at, _):
+            both = row(None)
+            for ahead in range(8):
+                which = code.zext(code.load(code.gep(rows, [code.add(at, index(ahead))])), index)
+                both = code.add(both, code.load(code.gep(tile, [which]), align=4))
+            code.store(code.add(code.load(low), code.and_(both, row([0xFFFF] * WORDS))), low)
+            code.store(code.add(code.load(high), code.lshr(both, row([16] * WORDS))), high)
+        for place, half in enumerate((low, high)):
+            code.store(code.load(half), code.gep(sums, [index(place)]), align=4)
+
+    return numba.void(tile, rows, begin, end, sums), generate
