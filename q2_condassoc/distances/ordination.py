@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from q2_condassoc.distances.symmetric import FLAT, Symmetric, gower
@@ -33,7 +34,9 @@ def principal_coordinates(parts: Sequence[Symmetric], kept: Array) -> tuple[Arra
         return np.zeros((2, n)), np.zeros(2)
     if n <= MOST_FOR_ALL_AXES:
         squared = np.sum([part.full() for part in parts], axis=0)
-        values, vectors = np.linalg.eigh(gower(squared[kept][:, kept]))
+        values, vectors = eigh(
+            gower(squared[kept][:, kept]), subset_by_index=(n - 2, n - 1), check_finite=False
+        )
     else:
         operator, start = LinearOperator((n, n), gower_times, dtype=float), np.cos(np.arange(n))
         values, vectors = eigsh(operator, 2, which="LA", v0=start, ncv=LANCZOS_VECTORS, tol=1e-6)

@@ -35,7 +35,7 @@ class Term:
     @cached_property
     def levels(self) -> list[str]:
         """The categories in alphabetical order, but the reference first. Numbers have none."""
-        labels = self.values.unique() if self.values.dtype == object else []
+        labels = set(self.values.tolist()) if self.values.dtype == object else set()
         return sorted(labels, key=lambda label: (label != self.reference, fold(label), label))
 
     @cached_property
@@ -76,7 +76,7 @@ class Term:
             np.format_float_positional(end, 4, fractional=False, trim="-")
             if 1e-4 <= abs(end) < 1e4
             else f"{end:,.12g}"
-            for end in (self.values.min(), self.values.max())
+            for end in (self.values.to_numpy().min(), self.values.to_numpy().max())
         )
 
     def varies_within(self, sets: pd.Series) -> list[str]:
@@ -114,7 +114,7 @@ class Hypothesis:
 
 
 def level_codes(column: pd.Series, most_per_sample: float) -> Array:
-    level = codes(column)
+    level = codes(column.to_numpy())
     n_levels = level.max() + 1
     if n_levels > max(2, most_per_sample * len(column)):
         raise InputError(

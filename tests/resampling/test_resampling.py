@@ -8,7 +8,7 @@ from scipy.stats import beta, chisquare
 
 from q2_condassoc.resampling import engine
 from q2_condassoc.resampling.fdr import benjamini_hochberg
-from q2_condassoc.resampling.schemes import Bootstrap, Permutations
+from q2_condassoc.resampling.schemes import Bootstrap, Permutations, Uniforms
 from q2_condassoc.resampling.smallest_p import combinations, p_values
 
 GROUPS = np.array([0, 1, 0, 1, 1, 2, 0])
@@ -102,3 +102,9 @@ def test_q_values():
     p = np.random.default_rng(0).random(60) ** 3
     expected = np.array([min(len(p) * x / (p <= x).sum() for x in p[p >= each]) for each in p])
     assert_allclose(benjamini_hochberg(p), expected)
+
+
+def test_the_random_words_are_pcg64s_own_whatever_numpys_version():
+    """numpy promises a bit generator's stream for ever, but not what a `Generator` makes of it."""
+    raw = np.random.PCG64(np.random.SeedSequence([0, 7])).random_raw((5, 3)).view(np.uint32)
+    assert (Uniforms(6, 7).of(slice(2, 5)) == (raw[2:] + 0.5) / 2**32).all()

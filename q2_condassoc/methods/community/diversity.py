@@ -53,5 +53,6 @@ class Diversity(Measures):
         each = p_values(r2.reshape(-1, *r2.shape[2:]), [np.ones(r2.shape[2], dtype=bool)])
         p = np.maximum(each.reshape(r2.shape[:2]).max(axis=0), floor)
         numbers = np.column_stack([*self._study.null.effect_on(self._values), p])
-        table = pd.DataFrame(numbers, list(self.by_sample), ["estimate", "low", "high", "p"])
-        return table.reindex(list(INDICES))
+        every = np.full((len(INDICES), 4), np.nan)
+        every[: len(numbers)] = numbers  # only the last index can be lacking
+        return pd.DataFrame(every, list(INDICES), ["estimate", "low", "high", "p"])

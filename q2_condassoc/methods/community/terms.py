@@ -21,6 +21,7 @@ from q2_condassoc.resampling.smallest_p import p_values
 from q2_condassoc.runtime import Array
 
 Row = dict[str, Any]
+UNTESTED = {"df": 0, "r2": np.nan, "statistic": np.nan, "p": np.nan, "compared": ""}
 MOST_SCREENED_APART = 4  # terms; together they take twice the columns, in double precision
 
 
@@ -31,7 +32,7 @@ def terms_table(
     rows = {study.null.outcome.words()["subject"]: _rows(test, r2[:, :, 0])}
     total, shared = r2.shape[-1] - 1, dict[tuple[Any, ...], dict[str, Study]]()
     for term in study.hypothesis.covariates:
-        rows[term.name] = [{"metric": name, "df": 0} for name in test.names]
+        rows[term.name] = [{"metric": name} | UNTESTED for name in test.names]
         try:
             own = related.of_covariate(study, term, prepared.settings)
         except InputError:
@@ -52,8 +53,7 @@ def terms_table(
     for group in shared.values():
         rows |= dict(zip(group, _tested(prepared, [*group.values()], total), strict=True))
     table = [{"term": term} | row for term, its in rows.items() for row in its]
-    columns = ["term", "metric", "df", "r2", "statistic", "p", "compared"]
-    return pd.DataFrame(table, columns=columns).fillna({"compared": ""})
+    return pd.DataFrame({name: [row[name] for row in table] for name in table[0]})
 
 
 def _rows(test: Permanova, r2: Array) -> list[Row]:

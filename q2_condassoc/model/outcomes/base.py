@@ -73,7 +73,7 @@ class Outcome(ABC):
 
     def check_varies(self) -> None:
         values = self.term.values
-        if values.nunique() == 1:
+        if (values.to_numpy() == values.iloc[0]).all():
             raise InputError(
                 f"The outcome {self.name!r} is constant: all {len(values)} samples in use have "
                 f"the value {str(values.iloc[0])!r}. Choose a column that varies."
