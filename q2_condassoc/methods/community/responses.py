@@ -15,7 +15,7 @@ import numpy as np
 
 from q2_condassoc.methods.community.groups import Groups, Permuted
 from q2_condassoc.model.design import REDUNDANT, Design
-from q2_condassoc.model.schemes import Scheme, narrowed
+from q2_condassoc.model.schemes import Scheme
 from q2_condassoc.resampling.schemes import FEWEST_PER_PIECE, over_resamples
 from q2_condassoc.resampling.smallest_p import exceedances
 from q2_condassoc.runtime import Array, parallel_map, ratio, spans
@@ -79,7 +79,6 @@ def resampled_r2(
 
     A resample's R^2 may be rough, unless a p-value could turn on its exact value.
     """
-    schemes = [narrowed(scheme) for scheme in schemes]
     groups, (units, columns) = Groups.of(schemes), schemes[0].columns.shape
     screens: list[Screen[Any]] = [
         each.screen_groups(columns) if groups else each.screen(columns) for each in responses
