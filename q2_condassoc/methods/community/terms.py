@@ -115,7 +115,8 @@ def _permuted_together(tests: Sequence[Permanova], seed: int, total: int) -> Arr
     design, matrices = tests[0].design, tests[0].matrices
     whole = np.hstack([design.basis, design.direction])
     width, own = whole.shape[1], [test.design.direction for test in tests]
-    columns, ends = np.hstack([whole, *own]), width + np.cumsum([0, *(u.shape[1] for u in own)])
+    columns = np.hstack([design.basis, *own])  # the first term's directions complete the whole
+    ends = np.cumsum([each.shape[1] for each in (design.basis, *own)])
     g_whole = np.array([matrix.times(whole).T / -2 for matrix in matrices])
     left, inner = np.vstack([whole.T, *g_whole]), g_whole @ whole
     others = [np.eye(width) - (whole.T @ u) @ (u.T @ whole) for u in own]
