@@ -4,39 +4,56 @@ import argparse
 import sys
 from functools import partial
 
-from benchmarks import conditional, goals, interfaces, machine, markdown, options, scale
+from benchmarks import (
+    against_peers,
+    against_release,
+    designs,
+    growth,
+    machine,
+    markdown,
+    options,
+    sizes,
+    startup,
+)
 from benchmarks.processes import confine
 from validation.studies import SHARED
 
 SECTIONS = {
-    "goals": goals.run,
-    "conditional": conditional.run,
+    "goals": against_peers.run,
+    "sizes": sizes.run,
+    "growth": growth.run,
+    "designs": designs.run,
+    "release": against_release.run,
     "options": options.run,
-    "interfaces": interfaces.run,
-    "scale": scale.run,
+    "startup": startup.run,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    numbers = list(map(str, goals.ROWS))
+    numbers = list(map(str, against_peers.ROWS))
     known = f"{', '.join(SECTIONS)}, all, or a row of the goals, {numbers[0]} to {numbers[-1]}"
     parser.add_argument("what", nargs="*", default=["goals"], help=f"{known} (default: goals)")
     parser.add_argument("--no-peers", action="store_true", help="time only q2-condassoc")
+    parser.add_argument(
+        "--whole", action="store_true", help="give the release all of rows 9 and 10"
+    )
     arguments = parser.parse_args()
 
     chosen = set(SECTIONS if "all" in arguments.what else arguments.what)
     if unknown := set(arguments.what) - {*SECTIONS, *numbers, "all"}:
         parser.error(f"there is no {min(unknown)!r}. Choose among {known}.")
-    if chosen != {"scale"} and not SHARED.is_dir():
+    if chosen != {"growth"} and not SHARED.is_dir():
         parser.error(
             f"the studies are not in {SHARED}. Set Q2_CONDASSOC_SHARED to the "
-            "folder that holds data/. Only `scale` runs without them."
+            "folder that holds data/. Only `growth` runs without them."
         )
-    rows = [row for row in goals.ROWS if chosen & {str(row), "goals"}]
+    rows = [row for row in against_peers.ROWS if chosen & {str(row), "goals"}]
     if rows:
         chosen.add("goals")
-    sections = SECTIONS | {"goals": partial(goals.run, rows, not arguments.no_peers)}
+    sections = SECTIONS | {
+        "goals": partial(against_peers.run, rows, not arguments.no_peers, arguments.whole)
+    }
 
     confine()
     print(machine.describe(), flush=True)

@@ -1,30 +1,37 @@
 """A case is one test, on one study, with its parameters."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import q2_condassoc
-from benchmarks import markdown, studies
-from benchmarks.processes import THREADS, Measured, time_calls
+from benchmarks import studies
+from benchmarks.processes import REPEATS, THREADS, Measured, time_calls
 from benchmarks.studies import Study
 from q2_condassoc.results import Result
+from validation.release import CHECKOUT
 
+TESTS = ("cat", "ldm", "community", "conditional")
 # The inputs of a study that each test has no use for.
 UNUSED = {"ldm": ("phylogeny",), "community": ("taxonomy",)}
 SURVIVAL = {"time": "time", "event": "event"}
-COLUMNS = ("Size", "Time", "Peak memory")
 
 
+@dataclass(frozen=True)
 class Case:
-    def __init__(self, test: str, study: Callable[[], Study], **parameters: object) -> None:
-        self.test, self.study = test, study
-        self.parameters: dict[str, Any] = {"threads": THREADS, **parameters}
+    test: str
+    study: Callable[[], Study]
+    parameters: dict[str, Any] = field(default_factory=dict)
+    # A slow case is called once, after a call on this small study has warmed the process.
+    small_study: Callable[[], Study] | None = None
+    briefly: dict[str, Any] = field(default_factory=dict)  # what else differs in that call
 
     def but(self, test: str | None = None, **parameters: object) -> "Case":
-        return Case(test or self.test, self.study, **self.parameters | parameters)
+        return replace(self, test=test or self.test, parameters=self.parameters | parameters)
 
     def taken(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """Those of a study's inputs that the test takes."""
@@ -35,32 +42,44 @@ class Case:
     def prepare(self) -> Callable[[], Result]:
         """Read the study, and give the call of the Python function."""
         function = getattr(q2_condassoc, self.test)
-        return partial(function, **self.taken(self.study()), **self.parameters)
+        return partial(function, **self.taken(self.study()), **self.parameters, threads=THREADS)
 
-    def time(self, repeats: int = 3) -> Measured:
-        return time_calls(self.prepare, _size, repeats)
+    def warm_up(self) -> Callable[[], Result]:
+        return replace(self.but(**self.briefly), study=self.small_study or self.study).prepare()
 
-
-MELANOMA = Case("cat", studies.melanoma, outcome="response")
-INFANTS = Case("cat", studies.infants, outcome="delivery")
-STUDIES = {"melanoma": MELANOMA, "infants": INFANTS}  # a small one and a large one
-
-
-def measure(case: Case, repeats: int = 3) -> list[str]:
-    """The cells under `COLUMNS`."""
-    measured = case.time(repeats)
-    return [measured.value, *costs(measured)]
+    def time(self, repeats: int = REPEATS, package: Path = CHECKOUT) -> Measured:
+        """The value is the result's `Tables`."""
+        if not self.small_study:
+            return time_calls(self.prepare, Tables.of, repeats, package=package)
+        return time_calls(self.prepare, Tables.of, 1, self.warm_up, package)
 
 
-def costs(measured: Measured) -> list[str]:
-    return [markdown.duration(measured.seconds), markdown.memory(measured.peak)]
+@dataclass(frozen=True)
+class Tables:
+    """As much of a result as any release can hand to this process."""
+
+    every_taxon: pd.DataFrame
+    community: pd.DataFrame
+    samples: int
+
+    @classmethod
+    def of(cls, result: Result) -> "Tables":
+        return cls(result.taxa, result.community, int(result.samples["used"].sum()))
+
+    @property
+    def taxa(self) -> pd.DataFrame:
+        """Those that were tested. Lineages with the same features are one taxon."""
+        every = self.every_taxon
+        return every[every["p"].notna() & (every["same_as"] == "")]
 
 
-def tested(result: Result) -> pd.DataFrame:
-    """A row for each taxon tested. Lineages with the same features are one taxon."""
-    return result.taxa[result.taxa["p"].notna() & (result.taxa["same_as"] == "")]
+MELANOMA = Case("cat", studies.melanoma, {"outcome": "response"})
+INFANTS = Case("cat", studies.infants, {"outcome": "delivery"})
 
 
-def _size(result: Result) -> str:
-    samples = f"{result.samples['used'].sum():,} samples"
-    return f"{samples}, {len(tested(result)):,} taxa" if len(result.taxa) else samples
+def transplant(test: str, samples: int | None = None) -> Case:
+    study, small = partial(studies.transplant, samples), partial(studies.transplant, 300)
+    briefly = {} if test == "community" else {"ranks": ["phylum"]}
+    if test in ("cat", "conditional"):
+        briefly["taxa"] = None
+    return Case(test, study, {"outcome": "consistency"}, small, briefly)

@@ -1,22 +1,16 @@
-"""The speed goals: each row beside its peer, in the same run on the same cores."""
+"""The speed goals that are calls of a Python function: the work, the peer and the ratio to meet."""
 
-import copy
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
-from benchmarks import framework, machine, markdown, operations, peers, studies
-from benchmarks.cases import INFANTS, MELANOMA, SURVIVAL, Case, tested
-from benchmarks.markdown import GIB, duration, figure, memory, verdict
+from benchmarks import peers, studies
+from benchmarks.cases import INFANTS, MELANOMA, SURVIVAL, Case, Tables, transplant
+from benchmarks.markdown import GIB
 from benchmarks.peers import Peer
-from benchmarks.processes import REPEATS, time_calls, time_command
-from q2_condassoc.results import Result
-
-COLUMNS = ("Work", "Ours", "Peak memory", "Peer", "Its time", "Ratio", "Goal", "Met")
-EXTRA_COLUMNS = ("Share of product rate", "Largest difference")
-NONE = "-"
+from benchmarks.release import Release
 
 DRAWS = 1000
 PEER_SHUFFLES = 20
@@ -32,164 +26,145 @@ TAXA = [
 ]
 JOINED = "g__Ruminococcus"
 COVARIATES = ["sex", "antibiotics"]
-COMMAND_ROW = 8
-MOST_COMMAND_RATIO = 2.5
+AS_THEY_ARE = {"equalize": False}  # as the peers take the samples
+
+
+def _community(ours: Tables) -> pd.Series:
+    return ours.community["statistic"]
 
 
 @dataclass(frozen=True)
 class Goal:
+    row: int
     work: str
     case: Case
-    operations: Callable[[Result], float]
     peer: Peer
-    arguments: tuple[object, ...]  # of the peer's driver
-    ours: Callable[[Result], pd.Series]  # the statistics that the driver also gives
-    ratio: int
+    ratio: float  # the peer's time over ours, at least
+    arguments: Callable[[Tables], tuple[object, ...]] = lambda ours: ()  # for the peer
+    statistics: Callable[[Tables], pd.Series] = _community  # ours, of those that the peer gives
     most_memory: int | None = None
-    peer_share: Callable[[Result], float] = lambda result: 1  # of our work, that the peer does
+    peer_share: Callable[[Tables], float] = lambda ours: 1  # of our work, that the peer does
 
 
-def _community(result: Result) -> pd.Series:
-    return result.community["statistic"]
+def _against_release(row: int, work: str, case: Case, ratio: int, column: str) -> Goal:
+    case = case.but(**AS_THEY_ARE)
+    return Goal(
+        row, work, case, Release(), ratio, lambda ours: (ours, column), lambda t: t.taxa[column]
+    )
 
 
-AUTHORS_CAT = Case("cat", partial(studies.melanoma, JOINED), outcome="response", taxa=TAXA)
-THROAT = Case("ldm", studies.throat, **SURVIVAL, covariates=COVARIATES)
-GOALS = {
-    1: Goal(
+def _permanova(row: int, work: str, study: Callable[[], studies.Study], *test: object) -> Goal:
+    parameters = dict(zip(("outcome", "permutations"), test, strict=True))
+    case = Case("community", study, parameters | AS_THEY_ARE)
+    return Goal(row, work, case, peers.SKBIO, 2, lambda ours: test)
+
+
+def _wide_covariate(work: str, case: Case) -> Goal:
+    study = partial(studies.with_sites, case.study)
+    case = Case(case.test, study, case.parameters | {"covariates": ["site"]})
+    return Goal(14, f"{work}, a covariate of {studies.SITES} levels", case, peers.Strata(), 1 / 3)
+
+
+AUTHORS_CAT = Case(
+    "cat",
+    partial(studies.melanoma, JOINED),
+    MELANOMA.parameters | {"taxa": TAXA, "draws": DRAWS} | AS_THEY_ARE,
+)
+THROAT = Case("ldm", studies.throat, SURVIVAL | {"covariates": COVARIATES} | AS_THEY_ARE)
+INFANTS_SURVIVAL = Case("ldm", studies.infants_survival, SURVIVAL)
+UPDATED = {
+    **{"time": "end_day", "event": "infection", "event_value": "Enterococcus"},
+    **{"competing": ["Escherichia", "other"], "sample_time": "sample_day", "cluster": "patient"},
+}
+MATRICES = {
+    "741 samples, 9,999 permutations": (studies.infants_distances, 9999),
+    "5,000 samples, 999 permutations": (partial(studies.transplant_distances, 5000), 999),
+}
+GOALS = (
+    Goal(
+        1,
         "CAT, `melanoma`, 8 taxa, weighted UniFrac, 1,000 draws",
-        AUTHORS_CAT.but(draws=DRAWS),
-        operations.bootstrap,
+        AUTHORS_CAT,
         peers.CAT_BOOTSTRAP,
-        (DRAWS, *TAXA, JOINED),
-        lambda result: result.taxa.set_index("name")["r2_without"],
-        ratio=300,
+        300,
+        lambda ours: (DRAWS, *TAXA, JOINED),
+        lambda ours: ours.every_taxon.set_index("name")["r2_without"],
     ),
-    2: Goal(
+    Goal(
+        2,
         "the same, 1,000 shuffles",
-        AUTHORS_CAT.but(draws=DRAWS, resampling="permutation"),
-        operations.shuffles,
+        AUTHORS_CAT.but(resampling="permutation"),
         peers.CAT_PERMUTATION,
-        (PEER_SHUFFLES, *TAXA, JOINED),
-        lambda result: result.taxa.set_index("name")["p"],
-        ratio=2000,
-        peer_share=lambda result: PEER_SHUFFLES / DRAWS,
+        2000,
+        lambda ours: (PEER_SHUFFLES, *TAXA, JOINED),
+        lambda ours: ours.every_taxon.set_index("name")["p"],
+        peer_share=lambda ours: PEER_SHUFFLES / DRAWS,
     ),
-    3: Goal(
+    Goal(
+        3,
         "CAT, `infants`, every taxon, 1,000 draws",
-        INFANTS.but(draws=DRAWS),
-        operations.bootstrap,
+        INFANTS.but(draws=DRAWS, **AS_THEY_ARE),
         peers.UNIFRAC,
-        ("delivery", PEER_TAXA, studies.LEAST_PREVALENCE),
-        lambda result: result.taxa["r2_without"],
-        ratio=25,
+        25,
+        lambda ours: ("delivery", PEER_TAXA, studies.LEAST_PREVALENCE),
+        lambda ours: ours.every_taxon["r2_without"],
         most_memory=2 * GIB,
-        peer_share=lambda result: PEER_TAXA / len(tested(result)),
+        peer_share=lambda ours: PEER_TAXA / len(ours.taxa),
     ),
-    4: Goal(
+    Goal(
+        4,
         "LDM, `throat`, three scales, both residuals, default stopping",
         THROAT,
-        operations.ldm,
         peers.LDM,
-        (0, *COVARIATES),
-        _community,
-        ratio=200,
+        200,
+        lambda ours: (0, *COVARIATES),
     ),
-    5: Goal(
+    Goal(
+        5,
         "LDM, `infants`, simulated survival, 1,000 permutations",
-        Case("ldm", studies.infants_survival, **SURVIVAL, covariates=["sex"], permutations=1000),
-        operations.ldm,
+        INFANTS_SURVIVAL.but(covariates=["sex"], permutations=1000, **AS_THEY_ARE),
         peers.LDM,
-        (1000, "sex"),
-        _community,
-        ratio=100,
+        100,
+        lambda ours: (1000, "sex"),
     ),
-    6: Goal(
+    Goal(
+        6,
         "permanovaFL, `throat`, two metrics, both residuals, 5,000 permutations",
         THROAT.but("community", metrics=["braycurtis", "jaccard"], permutations=5000),
-        operations.permanova,
         peers.PERMANOVA_FL,
-        (5000, *COVARIATES),
-        _community,
-        ratio=100,
+        100,
+        lambda ours: (5000, *COVARIATES),
     ),
-    7: Goal(
+    _permanova(
+        7,
         "PERMANOVA on a given matrix, `infants`, 9,999 permutations",
-        Case("community", studies.infants_distances, outcome="delivery", permutations=9999),
-        operations.permanova,
-        peers.SKBIO,
-        ("delivery", 9999),
-        _community,
-        ratio=2,
+        studies.infants_distances,
+        *("delivery", 9999),
     ),
-}
-ROWS = (*GOALS, COMMAND_ROW)
-NOTES = (
-    f"Ours is the median of at least {REPEATS} warm calls of the Python function, in a fresh "
-    "process, with the inputs in memory. Peak memory is that whole process's. A peer's time is "
-    "that of its own call. LDM runs with one worker and with two, and the quicker counts.",
-    f"Two peers' times are scaled to our work. In row 2 the peer does {PEER_SHUFFLES} shuffles, "
-    f"so the ratio is per shuffle. In row 3 it does {PEER_TAXA} random taxa, distances only, "
-    "in memory, on a tree that was cut down to the table beforehand.",
-    f"Row {COMMAND_ROW} times whole commands on `melanoma`, with the kernels cached.",
-    "The largest difference is between our statistics and the peer's: R² in rows 1 and 3, F in "
-    f"rows 4 to 7. In row 2 it is between p-values, where the peer has only {PEER_SHUFFLES} "
-    "shuffles, and moves counts where we move shares.",
-    operations.METHOD,
+    _against_release(
+        9, "`cat`, `transplant` 3,000, every taxon", transplant("cat", 3000), 10, "r2_without"
+    ),
+    _against_release(10, "`conditional`, the same", transplant("conditional", 3000), 30, "effect"),
+    _against_release(
+        11,
+        "`ldm`, all of `transplant`, every rank and feature",
+        transplant("ldm").but(ranks=["all", "feature"]),
+        5,
+        "f_arcsine",
+    ),
+    *(
+        _permanova(12, f"PERMANOVA on a matrix, {size}, {k} groups", study, f"groups{k}", total)
+        for size, (study, total) in MATRICES.items()
+        for k in (2, 6)
+    ),
+    Goal(
+        13,
+        "`ldm`, `transplant`'s genera, updated samples",
+        Case("ldm", studies.transplant, UPDATED | {"ranks": ["genus"]}),
+        peers.COXPH,
+        3,
+        statistics=lambda ours: ours.taxa["hazard_ratio"],
+    ),
+    _wide_covariate("`cat`, `infants`, classes", INFANTS.but(ranks=["class"])),
+    _wide_covariate("survival `ldm`, `infants`", INFANTS_SURVIVAL),
 )
-
-
-def run(rows: Collection[int] = ROWS, with_peers: bool = True) -> None:
-    chosen = {number: goal for number, goal in GOALS.items() if number in rows}
-    wanted = dict.fromkeys(goal.peer for goal in chosen.values() if with_peers)
-    versions = {peer: peer.version() for peer in wanted}
-
-    markdown.table("Speed goals", ["#", *COLUMNS, *EXTRA_COLUMNS])
-    for number, goal in chosen.items():
-        absence = None if versions.get(goal.peer) else "not installed" if with_peers else "skipped"
-        markdown.row(f"{number} | {goal.work}", _function_row, goal, absence)
-    if COMMAND_ROW in rows:
-        _command_rows()
-    found = dict.fromkeys(filter(None, versions.values()))
-    markdown.notes([*NOTES, f"Peers: {'; '.join(found) or 'none'}."])
-
-
-def _function_row(goal: Goal, absence: str | None) -> list[str]:
-    case = goal.case.but(equalize=False)  # as the peers take the samples
-    seconds, peak, result, _ = time_calls(case.prepare, digest=copy.copy)
-    ours = [duration(seconds), memory(peak), goal.peer.name]
-    aim = f"{goal.ratio:,}x" + (f", in {goal.most_memory // GIB} GiB" if goal.most_memory else "")
-    share = f"{goal.operations(result) / seconds / machine.product_rate():.1%}"
-    if absence:
-        return [*ours, absence, NONE, aim, NONE, share, NONE]
-
-    theirs = pd.Series(goal.peer.answers(goal.case.study, *goal.arguments))
-    peer_seconds = theirs.pop("seconds") / goal.peer_share(result)
-    ratio = peer_seconds / seconds
-    met = ratio >= goal.ratio and peak <= (goal.most_memory or peak)
-    difference = (goal.ours(result)[theirs.index] - theirs).abs().max(skipna=False)
-    compared = [duration(peer_seconds), f"{figure(ratio)}x", aim, verdict(met)]
-    return [*ours, *compared, share, f"{difference:.0e}"]
-
-
-def _command_rows() -> None:
-    with framework.workspace(MELANOMA) as space:
-        for action in framework.ACTIONS:
-            label = f"{COMMAND_ROW} | `qiime condassoc {action}`"
-            markdown.row(label, _command_row, space, action)
-
-
-def _command_row(space: framework.Workspace, action: str) -> list[str]:
-    ours, theirs = time_command(space.command(action)), time_command(space.validation())
-    ratio = ours.seconds / theirs.seconds
-    return [
-        duration(ours.seconds),
-        memory(ours.peak),
-        "`qiime tools validate`",
-        duration(theirs.seconds),
-        f"{ratio:.2f}x as long",
-        f"at most {MOST_COMMAND_RATIO}x",
-        verdict(ratio <= MOST_COMMAND_RATIO),
-        NONE,
-        NONE,
-    ]

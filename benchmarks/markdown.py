@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-from benchmarks.processes import Failed
+from benchmarks.processes import Failed, Measured
 
 GIB = 2**30
 failures: list[str] = []
@@ -39,11 +39,17 @@ def figure(number: float) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds >= 300:
+        return f"{figure(seconds / 60)} min"
     return f"{figure(1000 * seconds)} ms" if abs(seconds) < 1 else f"{figure(seconds)} s"
 
 
 def memory(size: int) -> str:
     return f"{size / 2**20:,.0f} MiB"
+
+
+def costs(measured: Measured) -> str:
+    return f"{duration(measured.seconds)}, {memory(measured.peak)}"
 
 
 def verdict(met: bool) -> str:

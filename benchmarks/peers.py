@@ -10,32 +10,44 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
-import numpy as np
-
+from benchmarks.cases import Case
+from benchmarks.exports import export_intervals, export_study
 from benchmarks.processes import THREADS, Failed, call, run
-from benchmarks.studies import Study
 
 DRIVERS = Path(__file__).parent / "drivers"
 
 
+class Peer(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def version(self) -> str | None:
+        """None where the peer is not installed."""
+
+    def answers(self, case: Case, *arguments: Any) -> dict[str, float]:
+        """Its `seconds` for the case, and any statistics to compare."""
+
+
 @dataclass(frozen=True)
-class Peer:
+class Program:
     name: str
     driver: str
     variable: str  # names its R libraries, or its Python interpreter
     workers: tuple[int, ...] = (THREADS,)  # numbers of R processes to try; the quickest counts
+    export: Callable[[Case, Path], None] = export_study
 
     def version(self) -> str | None:
-        """None where the peer is not installed. A driver without arguments prints only this."""
+        """A driver without arguments prints only this."""
         try:
             return self._drive().splitlines()[-1]
         except (Failed, OSError):
             return None
 
-    def answers(self, study: Callable[[], Study], *arguments: object) -> dict[str, float]:
+    def answers(self, case: Case, *arguments: Any) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as folder:
-            call(_export, study, Path(folder))
+            call(self.export, case, Path(folder))
             tries = [self._try(Path(folder), arguments, workers) for workers in self.workers]
         return min(tries, key=lambda answers: answers["seconds"])
 
@@ -57,29 +69,25 @@ class Peer:
         return run(["Rscript", *command], env).value
 
 
-CAT_BOOTSTRAP = Peer("CATMicrobiome at 806b38d", "cat_bootstrap.R", "BENCH_CAT_BOOTSTRAP_LIBS")
-CAT_PERMUTATION = Peer(
+CAT_BOOTSTRAP = Program("CATMicrobiome at 806b38d", "cat_bootstrap.R", "BENCH_CAT_BOOTSTRAP_LIBS")
+CAT_PERMUTATION = Program(
     "CATMicrobiome at 17cb6b9", "cat_permutation.R", "BENCH_CAT_PERMUTATION_LIBS"
 )
-LDM = Peer("LDM `ldm`", "ldm.R", "BENCH_LDM_LIBS", (1, THREADS))
-PERMANOVA_FL = Peer("LDM `permanovaFL`", "permanova_fl.R", "BENCH_LDM_LIBS", (1, THREADS))
-UNIFRAC = Peer("unifrac", "unifrac_per_taxon.py", "BENCH_UNIFRAC_PYTHON")
-SKBIO = Peer("scikit-bio with its binaries", "skbio_permanova.py", "BENCH_SKBIO_PYTHON")
+LDM = Program("LDM `ldm`", "ldm.R", "BENCH_LDM_LIBS", (1, THREADS))
+PERMANOVA_FL = Program("LDM `permanovaFL`", "permanova_fl.R", "BENCH_LDM_LIBS", (1, THREADS))
+UNIFRAC = Program("unifrac", "unifrac_per_taxon.py", "BENCH_UNIFRAC_PYTHON")
+SKBIO = Program("scikit-bio", "skbio_permanova.py", "BENCH_SKBIO_PYTHON")
+COXPH = Program("a loop of `coxph`", "coxph.R", "BENCH_SURVIVAL_LIBS", (1,), export_intervals)
 
 
-def _export(read: Callable[[], Study], folder: Path) -> None:
-    """Write a study's files, with the samples in one order throughout."""
-    study = read()
-    if "table" in study:
-        counts = study["table"].to_dataframe(dense=True).T
-        counts.to_csv(folder / "table.tsv", sep="\t")
-        samples = counts.index
-    else:
-        (matrix,) = study["distance_matrices"]
-        np.save(folder / "distances.npy", matrix.data)
-        samples = list(matrix.ids)
-    study["metadata"].loc[samples].to_csv(folder / "metadata.tsv", sep="\t")
-    if "taxonomy" in study:
-        labels = study["taxonomy"].loc[counts.columns].str.split("; ", expand=True)
-        labels.to_csv(folder / "taxonomy.tsv", sep="\t")
-        study["phylogeny"].write(str(folder / "tree.nwk"))
+class Strata:
+    """This package, with the case's one covariate as `strata`."""
+
+    name = "the column as `strata`"
+
+    def version(self) -> str:
+        return "this package"
+
+    def answers(self, case: Case, *arguments: Any) -> dict[str, float]:
+        (column,) = case.parameters["covariates"]
+        return {"seconds": case.but(covariates=[], strata=column).time().seconds}

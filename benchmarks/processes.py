@@ -14,8 +14,13 @@ from statistics import median
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from validation.release import CHECKOUT
+
+Prepare = Callable[[], Callable[[], Any]]  # reads the inputs, and gives the work to time
+
 THREADS = 2
 REPEATS = 5
+COMMAND_REPEATS = 3
 LEAST_SECONDS = 1.0  # quick calls are repeated until they have run this long
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -28,7 +33,6 @@ class Measured(NamedTuple):
     seconds: float
     peak: int  # resident bytes of the whole process, with its libraries and inputs
     value: Any = None
-    first_seconds: float | None = None  # of the call that warmed the process up
 
 
 def confine() -> None:
@@ -36,7 +40,8 @@ def confine() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.update(OMP_NUM_THREADS=str(THREADS), OPENBLAS_NUM_THREADS=str(THREADS))
+    for library in ("OMP", "OPENBLAS", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = str(THREADS)
 
 
 def run(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measured:
@@ -56,43 +61,62 @@ def run(command: Sequence[object], env: Mapping[str, str] | None = None) -> Meas
         return Measured(seconds, usage.ru_maxrss * RSS_UNIT, output.read())
 
 
-def time_command(command: Sequence[object], repeats: int = 3) -> Measured:
-    """The median of several runs, after one that fills the caches."""
-    first, *runs = (run(command) for _ in range(1 + repeats))
-    seconds = median(each.seconds for each in runs)
-    return Measured(seconds, max(each.peak for each in runs), first_seconds=first.seconds)
+def in_turns(measures: Sequence[Callable[[], Measured]], rounds: int) -> list[Measured]:
+    """The median of each, taken in alternation so that all meet the same noise."""
+    taken = zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True)
+    return [
+        Measured(median(each.seconds for each in its), max(each.peak for each in its))
+        for its in taken
+    ]
 
 
-def call(function: Callable[..., Any], *arguments: object) -> Measured:
-    """Call a module-level function in a new interpreter. The value is what it returned."""
+def time_commands(*commands: Callable[[], Measured]) -> list[Measured]:
+    """In turns, after a round that fills the caches."""
+    in_turns(commands, 1)
+    return in_turns(commands, COMMAND_REPEATS)
+
+
+def call(function: Callable[..., Any], *arguments: object, package: Path = CHECKOUT) -> Measured:
+    """Call a module-level function in a new interpreter. The value is what it returned.
+
+    `package` is the folder from which that interpreter imports q2_condassoc.
+    """
     with tempfile.TemporaryDirectory() as folder:
         parcel = Path(folder, "parcel")
         parcel.write_bytes(pickle.dumps((function, arguments)))
-        measured = run([sys.executable, "-m", "benchmarks.worker", parcel])
+        measured = run([sys.executable, "-m", "benchmarks.worker", parcel, package])
         return measured._replace(value=pickle.loads(parcel.read_bytes()))
 
 
 def time_calls(
-    prepare: Callable[[], Callable[[], Any]],
+    prepare: Prepare,
     digest: Callable[[Any], Any] | None = None,
     repeats: int = REPEATS,
+    warm_up: Prepare | None = None,
+    package: Path = CHECKOUT,
 ) -> Measured:
-    """The median warm call of what `prepare` returns, or with no repeats its only call.
+    """The median warm call of what `prepare` returns, and the `digest` of its result.
 
-    The value is the `digest` of the call's result.
+    The process is warmed by one call of the same work, or of a smaller `warm_up`.
     """
-    measured = call(_repeat, prepare, digest, repeats)
-    first, warm, value = measured.value
-    return Measured(median(warm or [first]), measured.peak, value, first)
+    measured = call(_repeat, prepare, digest, repeats, warm_up, package=package)
+    seconds, value = measured.value
+    return Measured(median(seconds), measured.peak, value)
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = perf_counter()
+    result = work()
+    return perf_counter() - start, result
 
 
 def _repeat(
-    prepare: Callable[[], Callable[[], Any]], digest: Callable[[Any], Any] | None, repeats: int
-) -> tuple[float, list[float], Any]:
+    prepare: Prepare, digest: Callable[[Any], Any] | None, repeats: int, warm_up: Prepare | None
+) -> tuple[list[float], Any]:
     work, seconds = prepare(), []
-    while len(seconds) <= repeats or (repeats and sum(seconds[1:]) < LEAST_SECONDS):
+    (warm_up() if warm_up else work)()
+    while len(seconds) < repeats or sum(seconds) < LEAST_SECONDS:
         result = None  # or the last result would count towards the next call's memory
-        start = perf_counter()
-        result = work()
-        seconds.append(perf_counter() - start)
-    return seconds[0], seconds[1:], digest(result) if digest else None
+        took, result = timed(work)
+        seconds.append(took)
+    return seconds, digest(result) if digest else None

@@ -1,6 +1,7 @@
 """The real studies. Each function gives the data keywords of a test, read into memory."""
 
 import io
+from collections.abc import Callable
 from typing import Any
 
 import biom
@@ -14,10 +15,7 @@ from validation.studies import load
 Study = dict[str, Any]
 
 LEAST_PREVALENCE = 5
-
-
-def newick(study: str) -> str:
-    return load(study)["phylogeny"].read_text()
+SITES = 100
 
 
 def parse_tree(text: str) -> TreeNode:
@@ -26,7 +24,7 @@ def parse_tree(text: str) -> TreeNode:
 
 def melanoma(joined: str | None = None) -> Study:
     """The lineages named `joined` form one group, as all of a name do in the R package."""
-    study = _with_lineages("melanoma", _counts("melanoma"))
+    study = _with_lineages("melanoma", counts_of("melanoma"))
     if joined:
         members = study["taxonomy"].str.contains(f"{joined};")
         study["groups"] = pd.Series(joined, index=members.index[members])
@@ -35,11 +33,11 @@ def melanoma(joined: str | None = None) -> Study:
 
 def throat() -> Study:
     """As in the LDM manual: only the features that are common enough to test."""
-    return {"table": _common(_counts("throat")), "metadata": load("throat")["metadata"]}
+    return {"table": _common(counts_of("throat")), "metadata": load("throat")["metadata"]}
 
 
 def infants() -> Study:
-    return _with_lineages("infants", _counts("infants"))
+    return _with_lineages("infants", counts_of("infants"))
 
 
 def infants_survival(tree: bool = False) -> Study:
@@ -47,15 +45,49 @@ def infants_survival(tree: bool = False) -> Study:
     metadata = load("infants")["metadata"]
     death, censoring = np.random.default_rng(0).exponential([[1], [2]], (2, len(metadata)))
     metadata = metadata.assign(time=np.minimum(death, censoring), event=1 * (death < censoring))
-    study = {"table": _common(_counts("infants")), "metadata": metadata}
+    study = {"table": _common(counts_of("infants")), "metadata": metadata}
     return study | {"phylogeny": _tree("infants")} if tree else study
+
+
+def with_sites(read: Callable[[], Study]) -> Study:
+    """The study, with a made-up column `site` of 100 levels."""
+    study = read()
+    sites = np.random.default_rng(1).integers(SITES, size=len(study["metadata"]))
+    return study | {"metadata": study["metadata"].assign(site=[f"s{each}" for each in sites])}
+
+
+def transplant(samples: int | None = None) -> Study:
+    """All of it, or its first so many samples by ID."""
+    study = load("transplant")
+    if samples:
+        first = sorted(study["table"].ids())[:samples]
+        study["table"] = study["table"].filter(first, inplace=False)
+        study["metadata"] = study["metadata"].loc[first]
+    return study
 
 
 def infants_distances() -> Study:
     """Bray-Curtis distances, in place of the table."""
-    shares = _common(_counts("infants")).norm(inplace=False)
+    shares = _common(counts_of("infants")).norm(inplace=False)
     matrix = DistanceMatrix(pdist(shares.matrix_data.T.toarray(), "braycurtis"), shares.ids())
-    return {"distance_matrices": [matrix], "metadata": load("infants")["metadata"]}
+    metadata = _with_groups(load("infants")["metadata"])
+    return {"distance_matrices": [matrix], "metadata": metadata}
+
+
+def transplant_distances(samples: int) -> Study:
+    """The same, on the most widespread features, since only the matrix's size matters."""
+    study = transplant(samples)
+    counts, ids = study["table"].matrix_data.tocsr(), study["table"].ids()
+    shares = counts[np.argsort(counts.getnnz(axis=1))[-50:]].toarray().T + 1
+    matrix = DistanceMatrix(pdist(shares / shares.sum(axis=1, keepdims=True), "braycurtis"), ids)
+    return {"distance_matrices": [matrix], "metadata": _with_groups(study["metadata"])}
+
+
+def _with_groups(metadata: pd.DataFrame) -> pd.DataFrame:
+    """Made-up columns of two groups and of six."""
+    rng = np.random.default_rng(0)
+    groups = {f"groups{k}": rng.choice(list("abcdef")[:k], len(metadata)) for k in (2, 6)}
+    return metadata.assign(**groups)
 
 
 def _with_lineages(study: str, table: biom.Table) -> Study:
@@ -68,10 +100,10 @@ def _with_lineages(study: str, table: biom.Table) -> Study:
 
 
 def _tree(study: str) -> TreeNode:
-    return parse_tree(newick(study))
+    return parse_tree(load(study)["phylogeny"].read_text())
 
 
-def _counts(study: str) -> biom.Table:
+def counts_of(study: str) -> biom.Table:
     table = load(study)["table"]
     if isinstance(table, pd.DataFrame):
         return biom.Table(table.to_numpy().T, list(table.columns), list(table.index))
