@@ -10,18 +10,19 @@ from benchmarks.markdown import duration, memory
 from benchmarks.processes import call, timed
 
 STUDIES = {"small": ("mice", None), "large": ("colorectal", 2000)}
-TAXA = {"ranks": ["family"]}
+FAMILIES = {"ranks": ["family"]}
+RANKS = {"cat": FAMILIES, "ldm": {"ranks": ["genus"]}, "community": {}, "conditional": FAMILIES}
 RESPONSE = {"outcome": "response"}
 RELAPSE = {"time": "time", "event": "ending", "event_value": "relapse", "competing": ["death"]}
 UPDATED = RELAPSE | {"sample_time": "day", "cluster": "subject"}
 WITHIN = RESPONSE | {"cluster": "subject"}
 DESIGNS = (
-    ("two groups", "cat", RESPONSE | TAXA),
+    ("two groups", "cat", RESPONSE),
     ("two groups", "ldm", RESPONSE),
     ("depth evened out", "ldm", {"outcome": "deep"}),
-    ("`cluster`, within subjects", "cat", WITHIN | TAXA),
+    ("`cluster`, within subjects", "cat", WITHIN),
     ("`cluster`, within subjects", "ldm", WITHIN),
-    ("`cluster`, within subjects", "conditional", WITHIN | TAXA),
+    ("`cluster`, within subjects", "conditional", WITHIN),
     ("`sample_time`, competing risks", "ldm", UPDATED),
     ("`subdistribution`", "ldm", RELAPSE | {"subdistribution": True}),
     ("`compositional`", "ldm", RESPONSE | {"compositional": True}),
@@ -45,12 +46,12 @@ def run() -> None:
             study, small = (partial(in_every_design, *STUDIES[s], grouped) for s in (size, "small"))
             with framework.workspace(study) as space:
                 for label, test, parameters in designs:
-                    case = Case(test, study, parameters, small)
+                    case = Case(test, study, parameters | ({} if grouped else RANKS[test]), small)
                     markdown.row(f"{label} | `{test}`", _ways_in, space, case)
     markdown.notes(
         [
             "The small study is `mice`, of 173 samples. The large one has 2,000, each drawn from a "
-            "blend of two of `colorectal`. Their metadata is made up. `ldm` tests every feature, "
+            "blend of two of `colorectal`. Their metadata is made up. `ldm` tests the genera, "
             "and the others the families, with default stopping.",
             "Each time is of one warm call. Python's inputs are in memory, the Artifact API starts "
             "from loaded artifacts, and `qiime` is the whole command.",

@@ -13,6 +13,7 @@ from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.errors import NotApplicable, listed
 from q2_condassoc.model.design import Design
 from q2_condassoc.model.limits import check_distance_size
+from q2_condassoc.runtime import begin
 from q2_condassoc.settings import Settings
 from q2_condassoc.taxa.hierarchy import TaxonSet, select_taxa
 
@@ -37,6 +38,7 @@ class Prepared:
     @cached_property
     def squared(self) -> dict[str, Symmetric]:
         """The squared distances of the whole community: those given, then those of each metric."""
+        begin("distances")
         samples = self.cohort.reads.samples
         given = {each.name: Symmetric(each.squared_half(samples)) for each in self.cohort.matrices}
         return given | {name: each.whole for name, each in self.distances.items()}

@@ -161,7 +161,8 @@ def _extend(
     step = (
         max(MOST_VALUES // (2 * statistic.width * len(tests)), EXTREMES) if pruned else numbers.stop
     )
-    for piece in spans(numbers.start, numbers.stop, step):
+    pieces = spans(numbers.start, numbers.stop, step)
+    for piece in progress(pieces, len(pieces), "resamples"):
         more = statistic.compute(tests, piece)
         values = more if values is None else np.concatenate([values, more], axis=-1)
         if pruned:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import accumulate, pairwise
 from time import monotonic
 from typing import Protocol, TextIO, TypeVar
 
@@ -109,11 +110,15 @@ def begin(name: str, task: str | None = None) -> None:
 
 
 def progress(
-    items: Iterable[Item], total: int, label: str, span: tuple[float, float] = WHOLE
+    items: Iterable[Item],
+    turns: int | Sequence[float],
+    label: str,
+    span: tuple[float, float] = WHOLE,
 ) -> Iterator[Item]:
     """A loop that makes up the step `label`, or that `span` of it. Inner loops fill in its turns.
 
-    On a worker's thread, and outside a job, it only hands the items on.
+    `turns` is their number, or if they differ in length the weight of each. On a worker's thread,
+    and outside a job, it only hands the items on.
     """
     current = _job.get()
     if not current:
@@ -123,14 +128,14 @@ def progress(
         begin(label)
     step, outer = current.steps[-1], current.window
     start, end = outer or span
-    width = (end - start) / max(total, 1)
-    current.window = start, start + width  # before an item is drawn, since that may be the work
+    sums = [0, *accumulate([1] * turns if isinstance(turns, int) else turns)]
+    windows = pairwise(start + (end - start) * each / (sums[-1] or 1) for each in sums)
+    current.window = window = next(windows, WHOLE)  # first, since drawing an item may be the work
     try:
-        for done, item in enumerate(items, 1):
+        for item in items:
             yield item
-            share = start + done * width
-            current.window = share, share + width
-            if not outer or share > step.done[0]:
-                step.done = share, monotonic() - step.began
+            if not outer or window[1] > step.done[0]:
+                step.done = window[1], monotonic() - step.began
+            current.window = window = next(windows, WHOLE)
     finally:
         current.window = outer

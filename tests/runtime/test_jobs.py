@@ -87,6 +87,12 @@ def test_inner_loops_fill_in_a_turn_and_a_span_continues_its_step(clock):
     assert [step.name for step in current.steps[1:]] == ["draws"]
 
 
+def test_turns_count_by_their_weights(clock):
+    with job(io.StringIO()) as current:
+        seen = [current.steps[-1].done[0] for _ in progress("abc", [5, 1, 4], "draws")]
+    assert seen == pytest.approx([0, 0.5, 0.6])
+
+
 def test_loops_on_other_threads_and_inner_jobs_make_no_second_meter(clock):
     with job(io.StringIO()) as outer, threads(2), job() as inner:
         parallel_map(lambda _: parallel_map(abs, range(3), "shuffles"), range(4), "taxa")

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from q2_condassoc.distances.base import Distances
+from q2_condassoc.methods.cat.cost import FIRST_IN_DRAWS
 from q2_condassoc.methods.cat.draws import Resampler, pieces
 from q2_condassoc.methods.cat.guard import PermutedOutcome
 from q2_condassoc.methods.cat.measures import MEASURES, forms
@@ -20,7 +21,7 @@ from q2_condassoc.resampling.engine import (
     Statistic,
     smallest_p,
 )
-from q2_condassoc.runtime import Array, parallel_map, spans
+from q2_condassoc.runtime import Array, parallel_map, progress, spans
 
 COLUMNS = ("r2", "r2_without", "delta_r2", "ci_low", "ci_high")
 FIRST = slice(0, FIRST_STAGE + 1)
@@ -70,10 +71,12 @@ class DropInR2:
             self._screens = {row: self._screens[row] for row in self._screens.keys() - set(taxa)}
             if numbers.stop > FIRST.stop:
                 stages = FIRST, slice(FIRST.stop, numbers.stop)
-                return np.concatenate([self.r2(taxa, stage) for stage in stages], axis=-1)
+                timed = progress(stages, [FIRST_IN_DRAWS, numbers.stop - FIRST.stop], "draws")
+                return np.concatenate([self.r2(taxa, stage) for stage in timed], axis=-1)
         values = np.empty((len(taxa), 2, numbers.stop - numbers.start))
         room = MOST_VALUES / (SKETCH_VALUES * self._n_units * len(self._community.whole))
-        for group in spans(0, len(taxa), room if screens else len(taxa)):
+        groups = spans(0, len(taxa), room if screens else len(taxa))
+        for group in progress(groups, len(groups), "taxa"):
             self._fill(values[group], taxa[group], numbers, self._pilot if screens else None)
             self._forget_settled(taxa[group], drop_of(values[group]))
         return values
@@ -119,7 +122,8 @@ class DropInR2:
 
         room = max(MOST_VALUES / 2 / self._draw_size, FIRST.stop if pilot else 1)
         gathered, start = list[Draws](), 0
-        for slab in spans(0, len(is_data), room):
+        slabs = spans(0, len(is_data), room)
+        for slab in progress(slabs, len(slabs), "draws"):
             gathered += parallel_map(screened, pieces(slab, self._resampler.design))
             places = start + np.flatnonzero(in_doubt[:, start : slab.stop].any(axis=0))
             if len(places) > (0 if slab.stop == len(is_data) else room / 3):

@@ -7,4 +7,4 @@ SHORTCUTS = {"ranks": ["genus"]}
 
 
 def cost(size: Size, settings: Settings) -> dict[str, float]:
-    return {"taxa": 3e-10 * size.samples**3 * size.taxa}
+    return {"taxa": 5.5e-5 * size.samples * size.taxa}
