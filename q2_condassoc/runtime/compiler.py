@@ -81,6 +81,8 @@ def _sources(function: Any, seen: set[object]) -> Iterator[bytes]:
     for value in _named(list(_names(function.__code__)), function.__globals__, set()):
         if is_jitted(value):
             yield from _sources(value.py_func, seen)
+        elif hasattr(value, "_defn"):  # an intrinsic
+            yield from _sources(value._defn, seen)
         elif isinstance(value, Number | str | tuple | np.generic | np.ndarray):
             yield pickle.dumps(value)
 
