@@ -182,17 +182,17 @@ class UnitFlips(SignFlips):
 @compiled
 def _project_off(basis: Array, vectors: Array) -> None:
     """In place, a few vectors at a time. BLAS is slower on so thin a basis."""
-    along = np.empty(LANES)
+    along = np.empty((basis.shape[1], LANES))
     for start in range(0, vectors.shape[1], LANES):
         first, lanes = np.uint64(start), np.uint64(min(LANES, vectors.shape[1] - start))
-        for column in range(basis.shape[1]):
-            for lane in range(lanes):
-                along[lane] = 0
-            for unit in range(len(basis)):
+        along.fill(0)
+        for unit in range(len(basis)):
+            for column in range(len(along)):
                 weight = basis[unit, column]
                 for lane in range(lanes):
-                    along[lane] += weight * vectors[unit, first + lane]
-            for unit in range(len(basis)):
+                    along[column, lane] += weight * vectors[unit, first + lane]
+        for unit in range(len(basis)):
+            for column in range(len(along)):
                 weight = basis[unit, column]
                 for lane in range(lanes):
-                    vectors[unit, first + lane] -= weight * along[lane]
+                    vectors[unit, first + lane] -= weight * along[column, lane]

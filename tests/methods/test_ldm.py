@@ -208,3 +208,11 @@ def test_taking_the_units_in_tiles_changes_nothing(design, monkeypatch):
     assert (tiled.taxa["p"].notna() & (tiled.taxa["same_as"] == "")).sum() > TOGETHER
     assert_frame_equal(tiled.taxa, whole.taxa, rtol=1e-10)
     assert_frame_equal(tiled.community, whole.community, rtol=1e-10)
+
+
+def test_keeping_each_f_for_the_second_pass_changes_nothing(monkeypatch):
+    found = []
+    for products in (0, np.inf):
+        monkeypatch.setattr("q2_condassoc.methods.ldm.community.WORTH_KEEPING", products)
+        found.append(ldm(**GIVEN, **DESIGNS["survival"], permutations=2000).community)
+    assert_frame_equal(*found, check_exact=True)

@@ -5,7 +5,7 @@ finds a signal in a few taxa. Each taxon's F is rescaled to the spread of an F d
 the reciprocals of its smallest tail probability over the scales are summed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,13 @@ from q2_condassoc.methods.community_table import community_table
 from q2_condassoc.methods.ldm.scaled import ScaledTable
 from q2_condassoc.methods.ldm.sums import SumsOfSquares, batches, sums_of_squares
 from q2_condassoc.model.schemes import Scheme
+from q2_condassoc.resampling.engine import MOST_VALUES
 from q2_condassoc.resampling.schemes import VALUES_PER_PIECE
 from q2_condassoc.resampling.smallest_p import combinations
 from q2_condassoc.runtime import Array, compiled, parallel_map, ratio, spans, stop_if_cancelled
 
 HARDLY_VARIES = 0.1  # an F whose standard deviation is under this share of its mean adds 1
+WORTH_KEEPING = 32  # products for each F, from which it is quicker to keep it than to find it twice
 GRID = 2**14  # points at which the tail probability is tabulated
 
 
@@ -38,6 +40,9 @@ def _statistics(scaled: ScaledTable, scheme: Scheme, residual_df: int, permutati
     runs = batches(slice(0, permutations + 1), scheme, len(scaled.units))
     shape = (len(scaled), scaled.totals.shape[1], len(scheme.residuals))
     values = np.zeros((len(chosen) + 1, shape[-1], permutations + 1))
+    keeps = scheme.keeps_spread and np.prod(shape) * permutations <= MOST_VALUES
+    keeps &= len(scaled.units) * len(scheme.owners) >= WORTH_KEEPING * np.prod(shape)
+    kept: dict[int, list[tuple[slice, SumsOfSquares]]] = {}
 
     def blocks(numbers: slice) -> Iterator[tuple[slice, SumsOfSquares]]:
         sums_of = sums_of_squares(scaled, scheme, numbers)
@@ -50,7 +55,10 @@ def _statistics(scaled: ScaledTable, scheme: Scheme, residual_df: int, permutati
         moments = np.zeros((2, *shape))
         for numbers in runs[group]:
             community = np.zeros((2, *shape[1:], numbers.stop - numbers.start))
-            for taxa, sums in blocks(numbers):
+            found: Iterable[tuple[slice, SumsOfSquares]] = blocks(numbers)
+            if keeps:
+                found = kept[numbers.start] = list(found)
+            for taxa, sums in found:
                 community += sums.pooled
                 moments[0, taxa] += sums.f.sum(axis=-1)
                 moments[1, taxa] += np.einsum("...p,...p->...", sums.f, sums.f)
@@ -70,7 +78,7 @@ def _statistics(scaled: ScaledTable, scheme: Scheme, residual_df: int, permutati
 
     def second_pass(numbers: slice) -> None:
         total = np.zeros((shape[-1], numbers.stop - numbers.start))
-        for taxa, sums in blocks(numbers):
+        for taxa, sums in kept.pop(numbers.start) if keeps else blocks(numbers):
             _add_reciprocals(sums.f, factors[taxa], reciprocals, total)
         values[-1, :, numbers] = np.log(total)
 
