@@ -75,6 +75,13 @@ class PValues(NamedTuple):
             ours[tests[larger]] = theirs[larger]
 
 
+class Checkpoint(NamedTuple):
+    """A stage after which more tests may stop."""
+
+    total: int
+    stops: Callable[[Array, Array], Array]  # from all headline p-values and resamples, to a mask
+
+
 def stages(exact: int | None, cap: int) -> list[int]:
     """The numbers of resamples at which to count: the one given, or doublings up to the cap."""
     if exact is not None:
@@ -96,8 +103,14 @@ def is_settled(exceedances: Array, resamples: int, certain_below: Array, last: b
     return (exceedances >= enough) | (upper.take(exceedances, mode="clip") < certain_below)
 
 
-def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str) -> PValues:
-    """Run a test per entry of `certain_below`. No test's fate depends on another's.
+def run(
+    statistic: Statistic,
+    certain_below: Array,
+    totals: list[int],
+    noun: str,
+    checkpoint: Checkpoint | None = None,
+) -> PValues:
+    """Run a test per entry of `certain_below`. Only at a checkpoint do they look at each other.
 
     Each of a test's p-values is kept once it is settled, and the test stops with its headline.
     """
@@ -127,11 +140,16 @@ def run(statistic: Statistic, certain_below: Array, totals: list[int], noun: str
             p[these] = np.where(unsettled[these], p_value(counts, total), p[these])
             unsettled[these] &= ~is_settled(counts, total, certain_below[these, None], last)
             still_open[chunk] = go_on = unsettled[these, -1] & (not last)
-            described[these[~go_on]] = statistic.describe(values[~go_on] if go_on.any() else values)
+            ends = ~go_on | bool(checkpoint and total == checkpoint.total)
+            described[these[ends]] = statistic.describe(values if ends.all() else values[ends])
             if still_open.sum() <= room_to_hold:
                 kept.append(values[go_on])
         tests, done = tests[still_open], total
         held = np.concatenate(kept) if 0 < len(tests) <= room_to_hold else None
+        if checkpoint and total == checkpoint.total:
+            stops = checkpoint.stops(p[:, -1], resamples)[tests]
+            unsettled[tests[stops]] = False
+            tests, held = tests[~stops], None if held is None else held[~stops]
     # An exact number of resamples has nothing to settle.
     return PValues(p, resamples, unsettled[:, -1] & (len(totals) > 1), described)
 

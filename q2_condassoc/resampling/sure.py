@@ -30,13 +30,9 @@ def run(
     if checkpoint is None:
         return engine.run(statistic.of(ours), alone[ours], totals, noun)
 
-    found = engine.run(statistic, alone, totals[: totals.index(checkpoint) + 1], noun)
-    counts = np.rint(found.p[:, -1] * (found.resamples + 1)).astype(np.int64) - 1
-    done = (found.resamples < checkpoint) | engine.is_settled(counts, checkpoint, alone, last=False)
-    done |= benjamini_hochberg(engine.upper_bound(counts, found.resamples)) <= fdr
-    found.unsettled[:] = False
-    rest = ours[~done[ours]]
-    further = engine.run(statistic.of(rest), alone[rest], totals, noun)
-    for column, values in zip(found, further, strict=True):
-        column[rest] = values
+    def stops(p: Array, resamples: Array) -> Array:
+        upper = engine.upper_bound(np.rint(p * (resamples + 1)) - 1, resamples)
+        return (benjamini_hochberg(upper) <= fdr) | ~np.isin(np.arange(n_tests), ours)
+
+    found = engine.run(statistic, alone, totals, noun, engine.Checkpoint(checkpoint, stops))
     return PValues(*(column[ours] for column in found))

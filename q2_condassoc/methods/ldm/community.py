@@ -21,7 +21,7 @@ from q2_condassoc.resampling.smallest_p import combinations
 from q2_condassoc.runtime import Array, compiled, parallel_map, ratio, spans, stop_if_cancelled
 
 HARDLY_VARIES = 0.1  # an F whose standard deviation is under this share of its mean adds 1
-WORTH_KEEPING = 32  # products for each F, from which it is quicker to keep it than to find it twice
+WORTH_KEEPING = 100  # products for each F, from which keeping it is quicker than finding it twice
 GRID = 2**14  # points at which the tail probability is tabulated
 
 
