@@ -71,8 +71,8 @@ def test_only_the_distance_methods_limit_the_samples(run):
 
 
 def test_more_memory_than_the_machine_has(run_on_distances, monkeypatch):
-    monkeypatch.setattr(limits, "memory_limit", lambda: 1.5 * limits.GIB)
-    with refused("8,000 samples need about", "only 1.5 GiB can be had"):
+    monkeypatch.setattr(limits, "memory_limit", lambda: 1.1 * limits.GIB)
+    with refused("8,000 samples need about", "only 1.1 GiB can be had"):
         run_on_distances(**large(8000))
 
 

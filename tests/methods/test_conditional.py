@@ -1,5 +1,6 @@
 """The conditional test, against a literal version of docs/conditional.md and on known drivers."""
 
+import tracemalloc
 from functools import cache
 from itertools import permutations
 
@@ -16,6 +17,7 @@ from q2_condassoc import conditional
 from q2_condassoc.api import sort_arguments
 from q2_condassoc.distances import base, branchwise, rarefied
 from q2_condassoc.errors import NotApplicable
+from q2_condassoc.methods import findings
 from q2_condassoc.methods.conditional import kernel as conditional_kernel
 from q2_condassoc.methods.conditional import rest as conditional_rest
 from q2_condassoc.methods.conditional.tails import correlation_p
@@ -419,11 +421,27 @@ def test_only_the_most_widespread_features_are_candidates(monkeypatch):
     assert carriers[chosen].min() > carriers[~chosen].max() >= 5
 
 
-def test_the_candidates_count_towards_the_memory_needed(monkeypatch):
+def test_the_landmarks_and_candidates_count_towards_the_memory_needed(monkeypatch):
     monkeypatch.setattr(limits, "WORKING_BYTES", 0)
     monkeypatch.setattr(limits, "memory_limit", lambda: 8 * 10 * 32**2)
     with pytest.raises(NotApplicable, match="memory"):
         result()
+
+
+def test_memory_is_within_what_is_asked_for_and_far_under_samples_by_samples(monkeypatch):
+    n, rng, asked = 6000, np.random.default_rng(0), []
+    table = pd.DataFrame(
+        rng.poisson(200 * rng.gamma(0.3, size=(n, 12))) + 100 * (np.arange(12) < 6)
+    ).rename(str, axis=1)
+    metadata = pd.DataFrame({"y": rng.normal(size=n)})
+    given = {"table": table.rename(str), "metadata": metadata.rename(str), "outcome": "y"}
+    monkeypatch.setattr(findings, "check_distance_size", lambda *sizes: asked.append(sizes[1]))
+    conditional(**given, taxa=["0"])  # compiles
+    tracemalloc.start()
+    conditional(**given, taxa=["0"], threads=1)
+    peak = tracemalloc.get_traced_memory()[1] / (8 * n**2)
+    tracemalloc.stop()
+    assert peak < asked[-1] < 0.5
 
 
 @pytest.mark.parametrize("metric", ["braycurtis", "aitchison", "jaccard_rarefied"])

@@ -27,6 +27,7 @@ from q2_condassoc.settings import Settings
 Value = TypeVar("Value")
 
 WORTH_THREADS = 200_000  # samples times candidates; below this, threads wait on the interpreter
+LANDMARK_COPIES, CANDIDATE_COPIES = 10, 2  # arrays of those sizes that a thread holds at once
 COLUMNS = {
     "p": float,
     "effect": float,
@@ -75,8 +76,8 @@ def prepare(cohort: Cohort, settings: Settings) -> PreparedCommunity:
 def test(prepared: PreparedCommunity, study: Study, part: Part) -> Findings:
     settings, design = prepared.settings, study.design
     responses, transformed = study.null.responses()
-    table = TaxonTable(prepared, leaves_out=True)
     prepared.check_size(design, _matrices_needed(prepared.community, settings))
+    table = TaxonTable(prepared, leaves_out=True)
     prepared.check_units_differ(design)
     taxa, names = table.partition(part), prepared.community.names
 
@@ -121,10 +122,7 @@ def _summary(found: Correlations, names: list[str]) -> dict[str, Any]:
 
 
 def _matrices_needed(community: Community, settings: Settings) -> float:
-    """The memory, as a number of matrices of samples by samples. It is a fraction, for many."""
-    n, candidates = community.candidates.width, community.candidates
-    landmarks = min(n, kernel.MOST_LANDMARKS)
-    per_thread = (
-        12 * n * landmarks + 5 * candidates.values.size + 3 * len(community.names) * landmarks
-    )
-    return (2 * candidates.values.size + per_thread * thread_count(settings.threads)) / n**2
+    """The memory, as a number of matrices of samples by samples. For many samples it is under 1."""
+    n, values = community.candidates.width, community.candidates.values.size
+    per_thread = LANDMARK_COPIES * n * min(n, kernel.MOST_LANDMARKS) + CANDIDATE_COPIES * values
+    return (2 * values + per_thread * thread_count(settings.threads)) / n**2

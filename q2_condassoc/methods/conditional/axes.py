@@ -6,7 +6,7 @@ left of the vector follows, unit by unit. K is zero there, so V is the identity.
 
 import numpy as np
 
-from q2_condassoc.methods.conditional.candidates import SCALES, Candidates
+from q2_condassoc.methods.conditional.candidates import SCALES, Candidates, padded
 from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.runtime import Array, spans
 
@@ -54,10 +54,11 @@ class Axes:
 
     def whitened_lengths(self, candidates: Candidates, lengths: Array) -> Array:
         """From each candidate's f' P f, lambdas by candidates: f' V^-1 f."""
-        weights, found = np.vstack([self._weights, np.ones(self._count)]), []
+        axes, weights = padded(self._axes), padded(np.vstack([self._weights, np.ones(self._count)]))
+        found = []
         most = 2**16 / len(SCALES) / max(self._count, 1)  # taxa whose rows stay in the cache
         for taxa in spans(0, len(candidates.ends) - 1, most):
-            placed = candidates.times(self._axes, taxa)
+            placed = candidates.times(axes, taxa)
             found.append(weights @ np.square(placed, out=placed).T)
         on_axes = np.hstack(found)
         off_axes = 0 if self._are_all else np.maximum(lengths - on_axes[-1], 0)

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_condassoc.distances.overlap import LANES
 from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.runtime import Array, compiled
 
 SCALES = ("arcsine", "log", "presence")
 ROUNDING = 1e-12  # of a squared length: what a subtraction can leave of nothing
+CACHED_ROWS = 128
 
 
 class Candidates(NamedTuple):
@@ -45,28 +47,44 @@ class Candidates(NamedTuple):
         _pick(*self[:3], places, out)
         return out
 
+    def products(self, vectors: Array) -> Array:
+        """Vectors by rows. For a few vectors, this is quicker than `times`."""
+        out = np.empty((len(vectors), self._n_rows))
+        _dot(*self[:3], np.ascontiguousarray(vectors), out)
+        return out
+
     def times(self, matrix: Array, taxa: slice = slice(None)) -> Array:
-        """The rows of some taxa, or of all, times a matrix."""
+        """The rows of some taxa, or of all, times a matrix that is `padded`."""
         start, stop, _ = taxa.indices(len(self.ends) - 1)
         out = np.zeros((len(SCALES) * (stop - start), matrix.shape[1]))
-        _multiply(self.ends[start : stop + 1], *self[1:3], np.ascontiguousarray(matrix), out)
+        _multiply(self.ends[start : stop + 1], *self[1:3], matrix, out)
         return out
 
     def transposed_times(self, matrix: Array) -> Array:
-        out = np.zeros((self.width, matrix.shape[1]))
-        _multiply_transposed(*self[:3], np.ascontiguousarray(matrix), out)
-        return out
+        wide = padded(matrix)
+        out = np.zeros((self.width, wide.shape[1]))
+        _multiply_transposed(*self[:3], wide, out)
+        return out[:, : matrix.shape[1]]
 
     def lengths(self, design: Design) -> Array:
         """f' P f for each row over the design's units; zero where P leaves only rounding error."""
         centred = np.zeros(self._n_rows)
         _centred_squares(*self[:3], design.blocks, design.block_sizes, centred)
-        left = centred - (self.times(design.basis) ** 2).sum(axis=1) if design.adjusted else centred
+        left = centred
+        if design.adjusted:
+            left = centred - (self.times(padded(design.basis)) ** 2).sum(axis=1)
         return left * (left > REDUNDANT**2 + ROUNDING * centred)
 
     @property
     def _n_rows(self) -> int:
         return len(SCALES) * (len(self.ends) - 1)
+
+
+def padded(matrix: Array) -> Array:
+    """With columns of zeros added, to a width that the compiled loops take at full speed."""
+    wide = np.zeros((len(matrix), -(-matrix.shape[1] // LANES) * LANES))
+    wide[:, : matrix.shape[1]] = matrix
+    return wide
 
 
 def unit_shares(design: Design) -> Array:
@@ -116,6 +134,19 @@ def _pick(ends: Array, columns: Array, values: Array, places: Array, out: Array)
 
 
 @compiled
+def _dot(ends: Array, columns: Array, values: Array, vectors: Array, out: Array) -> None:
+    for taxon in range(len(ends) - 1):
+        for vector in range(len(vectors)):
+            a = b = c = 0.0
+            for entry in range(np.uint64(ends[taxon]), np.uint64(ends[taxon + 1])):
+                value = vectors[vector, columns[entry]]
+                a += value * values[0, entry]
+                b += value * values[1, entry]
+                c += value * values[2, entry]
+            out[vector, 3 * taxon], out[vector, 3 * taxon + 1], out[vector, 3 * taxon + 2] = a, b, c
+
+
+@compiled
 def _multiply(ends: Array, columns: Array, values: Array, matrix: Array, out: Array) -> None:
     """Entries go four at a time, so that the sums are read and written less often."""
     for taxon in range(len(ends) - 1):
@@ -143,12 +174,18 @@ def _entry(columns: Array, values: Array, entry: int, last: int) -> tuple[int, f
 def _multiply_transposed(
     ends: Array, columns: Array, values: Array, matrix: Array, out: Array
 ) -> None:
-    for taxon in range(len(ends) - 1):
-        arcsine, log, presence = matrix[3 * taxon], matrix[3 * taxon + 1], matrix[3 * taxon + 2]
-        for entry in range(ends[taxon], ends[taxon + 1]):
-            row, a, b, c = columns[entry], values[0, entry], values[1, entry], values[2, entry]
-            for lane in range(out.shape[1]):
-                out[row, lane] += a * arcsine[lane] + b * log[lane] + c * presence[lane]
+    """Rows of `out` go a block at a time, which stays in the cache. Columns must be sorted."""
+    cursors = ends[:-1].copy()
+    for stop in range(CACHED_ROWS, len(out) + CACHED_ROWS, CACHED_ROWS):
+        for taxon in range(len(cursors)):
+            first, second, third, entry = 3 * taxon, 3 * taxon + 1, 3 * taxon + 2, cursors[taxon]
+            while entry < ends[taxon + 1] and columns[entry] < stop:
+                row, a, b, c = columns[entry], values[0, entry], values[1, entry], values[2, entry]
+                for lane in range(out.shape[1]):
+                    x, y, z = matrix[first, lane], matrix[second, lane], matrix[third, lane]
+                    out[row, lane] += a * x + b * y + c * z
+                entry += 1
+            cursors[taxon] = entry
 
 
 @compiled
@@ -156,20 +193,24 @@ def _centred_squares(
     ends: Array, units: Array, values: Array, blocks: Array, sizes: Array, out: Array
 ) -> None:
     """Sums of squares about the blocks' means, in two passes, as a row may be almost constant."""
-    counts, means = np.zeros(len(sizes)), np.zeros((len(sizes), 3))
+    zeros, sums, shares = sizes.copy(), np.zeros((len(sizes), 3)), 1 / sizes
     for taxon in range(len(ends) - 1):
         entries = range(np.uint64(ends[taxon]), np.uint64(ends[taxon + 1]))
         for entry in entries:
             block = np.uint64(blocks[units[entry]])
-            counts[block] += 1
+            zeros[block] -= 1
             for scale in range(3):
-                means[block, scale] += values[scale, entry]
+                sums[block, scale] += values[scale, entry]
+        for scale in range(3):
+            total = 0.0
+            for entry in entries:
+                block = np.uint64(blocks[units[entry]])
+                total += (values[scale, entry] - sums[block, scale] * shares[block]) ** 2
+            out[3 * taxon + scale] = total
         for entry in entries:
             block = np.uint64(blocks[units[entry]])
-            zeros_each, each = sizes[block] / counts[block] - 1, 1 / sizes[block]
-            for scale in range(3):
-                mean = means[block, scale] * each
-                out[3 * taxon + scale] += (values[scale, entry] - mean) ** 2 + zeros_each * mean**2
-        for entry in entries:
-            block = np.uint64(blocks[units[entry]])
-            counts[block] = means[block, 0] = means[block, 1] = means[block, 2] = 0
+            if zeros[block] < sizes[block]:  # the block's first entry stands for its zeros
+                for scale in range(3):
+                    mean, sums[block, scale] = sums[block, scale] * shares[block], 0
+                    out[3 * taxon + scale] += zeros[block] * mean**2
+                zeros[block] = sizes[block]

@@ -73,13 +73,11 @@ def _examine(rest: Rest, y: Array) -> Correlations:
         x_left[growing], y_left[growing] = fit.x, fit.y
         if size == min(MOST_RIVALS, df // AXES_PER_RIVAL):
             break
-        _update_held(held, rest, fit, refitted=fit.lambdas != lambdas)
-        rivals[growing, size] = _next_rival(rest, fit, held)
-        if not (grew := rivals[growing, size] != NO_RIVAL).any():
-            break
+        merit = _merits(rest, fit, held, refitted=fit.lambdas != lambdas)
+        rivals[growing, size], entering = _best_beyond_chance(rest, fit, merit)
+        grew = rivals[growing, size] != NO_RIVAL
         growing, held, lambdas = growing[grew], held[grew], fit.lambdas[grew]
-        placed = np.hstack([placed[grew], rest.placed(rivals[growing, size, None])])
-        size += 1
+        placed, size = np.hstack([placed, entering])[grew], size + 1
     dimensions = df - (rivals != NO_RIVAL).sum(axis=1, keepdims=True)
     by_unit, design = (rest.axes.by_unit(x_left), rest.axes.by_unit(y_left)), rest.design
     p = correlation_p(*by_unit, dimensions)
@@ -114,56 +112,60 @@ def _most_likely(axes: Axes, rows: Array) -> Array:
     return (deviance <= deviance.min(axis=1, keepdims=True) + REDUNDANT).argmax(axis=1)
 
 
-def _update_held(held: Array, rest: Rest, fit: _Fit, refitted: Array) -> None:
-    """Outcomes by candidates: the whitened squared length that the rivals hold.
+def _products(rest: Rest, fit: _Fit, x: Array, held: Array, refitted: Array) -> Array:
+    """y and x, by outcomes by candidates: their whitened products.
 
-    Only the last rival is new, unless lambda has changed.
+    It also brings `held` up to date: the squared length that the rivals hold of each candidate.
+    Only the last rival is new to it, unless lambda has changed.
     """
-    if size := fit.rivals.shape[1]:
-        outcomes, rivals = np.nonzero(refitted[:, None] | (np.arange(size) == size - 1))
-        vectors = fit.rivals[outcomes, rivals] * rest.axes.roots(fit.lambdas)[outcomes, 0]
+    n, size, roots = len(x), fit.rivals.shape[1], rest.axes.roots(fit.lambdas)[:, 0]
+    outcomes, new = np.nonzero(refitted[:, None] | (np.arange(size) == size - 1))
+    vectors = [fit.y[:, 0] * roots, x * roots, fit.rivals[outcomes, new] * roots[outcomes]]
+    products = rest.products(np.concatenate(vectors))
+    if size:
         held[refitted] = 0
-        held += (np.arange(len(held))[:, None] == outcomes) @ rest.products(vectors) ** 2
+        held += (np.arange(n)[:, None] == outcomes) @ products[2 * n :] ** 2
+    return products[: 2 * n].reshape(2, n, -1)
 
 
-def _next_rival(rest: Rest, fit: _Fit, held: Array) -> Array:
-    """The best candidate that explains the outcome, either in the taxon's place or beside it.
+def _merits(rest: Rest, fit: _Fit, held: Array, refitted: Array) -> Array:
+    """Of the candidates that explain the outcome, either in the taxon's place or beside it.
 
     One that does far worse than the taxon, and adds nothing to it, is only the taxon's echo.
     """
     outcomes, size = np.arange(len(fit.y)), fit.rivals.shape[1]
     dimensions, r = rest.design.residual_df - size, fit.r
     best = np.abs(r).argmax(axis=1)
-    x, r = fit.x[outcomes, best, None], r[outcomes, best, None]
-    vectors = np.concatenate([fit.y, x], axis=1) * rest.axes.roots(fit.lambdas)
-    products = rest.products(np.concatenate(vectors)).reshape(len(r), 2, -1)
+    products, r = _products(rest, fit, fit.x[outcomes, best], held, refitted), r[outcomes, best]
     whole = rest.lengths[fit.lambdas]
     left = whole - held
     needed = _needed(dimensions, rest.kind_sizes)[rest.kinds]
 
-    at = np.nonzero((products[:, 0] ** 2 > needed * left) & (left > NEW_SHARE * whole))
-    with_y, with_x = (products[:, row][at] / np.sqrt(left[at]) for row in (0, 1))
-    r, needed = r[at[0], 0], needed[at[1]]
+    at = np.nonzero((products[0] ** 2 > needed * left) & (left > NEW_SHARE * whole))
+    with_y, with_x = (each[at] / np.sqrt(left[at]) for each in products)
+    r, needed = r[at[0]], needed[at[1]]
     unexplained = np.maximum(1 - r**2, NEW_SHARE)
     in_its_place = 1 - with_y**2 < unexplained * np.exp(MARGIN / dimensions)
     beside_it = (with_y - r * with_x) ** 2 > needed * unexplained * (1 - with_x**2)
     merit = np.zeros_like(left)
     merit[at] = (with_y**2 / needed * (in_its_place | beside_it)).round(10)
-    return _best_beyond_chance(rest, fit, merit)
+    return merit
 
 
-def _best_beyond_chance(rest: Rest, fit: _Fit, merit: Array) -> Array:
+def _best_beyond_chance(rest: Rest, fit: _Fit, merit: Array) -> tuple[Array, Array]:
     """For each outcome, the candidate of most merit whose permutation p-value is small enough too.
 
     A t-test alone would admit rare taxa that happen to meet a few cases, until they explain those
     cases away, and what is left of the outcome would no longer be random.
+    The candidate's coordinates are returned with it.
     """
     chosen, open_, at_once = np.full(len(merit), NO_RIVAL), np.flatnonzero(merit.any(axis=1)), 1
     dimensions, levels = rest.design.residual_df - fit.rivals.shape[1], _levels(rest.kind_sizes)
+    entering = np.zeros_like(fit.y)
     while len(open_):
         best, qualified = _take_best(merit, open_, at_once)
-        rivals = fit.rivals[open_]
-        x = rest.placed(best) * rest.axes.roots(fit.lambdas[open_])
+        rivals, placed = fit.rivals[open_], rest.placed(best)
+        x = placed * rest.axes.roots(fit.lambdas[open_])
         x = x - x @ rivals.swapaxes(1, 2) @ rivals
         x = ratio(x, np.linalg.norm(x, axis=2, keepdims=True))
         p = permutation_p(
@@ -171,9 +173,10 @@ def _best_beyond_chance(rest: Rest, fit: _Fit, merit: Array) -> Array:
         )
         passes = (p < levels[rest.kinds[best]]) & qualified
         found = passes.any(axis=1)
-        chosen[open_[found]] = best[found, passes[found].argmax(axis=1)]
+        first = found, passes[found].argmax(axis=1)
+        chosen[open_[found]], entering[open_[found], 0] = best[first], placed[first]
         open_, at_once = open_[~found & merit[open_].any(axis=1)], min(8 * at_once, MOST_AT_ONCE)
-    return chosen
+    return chosen, entering
 
 
 def _take_best(merit: Array, outcomes: Array, most: int) -> tuple[Array, Array]:

@@ -43,7 +43,7 @@ class Rest(NamedTuple):
 
     def products(self, vectors: Array) -> Array:
         """Rows of coordinates, times every candidate."""
-        return self.candidates.times(self.axes.by_unit(vectors).T).T
+        return self.candidates.products(self.axes.by_unit(vectors))
 
 
 class Community:
@@ -67,6 +67,7 @@ class Community:
         self._counts = counts = sparse.csr_array(self._members @ values.T)
         counts.sort_indices()
         self._samples = counts.indices.astype(np.intp)
+        self._carriers, self._sizes = np.diff(counts.indptr), np.diff(self._members.indptr)
         smallest_shares = np.minimum.reduceat(values.data, values.indptr[:-1]) / depths
         self._scales = (ARCSINE, logarithmic(np.median(smallest_shares)), PRESENCE)
 
@@ -116,14 +117,12 @@ class Community:
     def _counts_without(self, features: Array) -> Array:
         """The entries of `_counts`. A difference of proportions would leave a trace behind."""
         ends, inside = self._counts.indptr, self._members @ features
-        counts = self._counts.data.copy()
-        for row in np.flatnonzero(inside).tolist():
+        counts = self._counts.data * np.repeat(inside == 0, self._carriers)
+        for row in np.flatnonzero((inside > 0) & (inside < self._sizes)).tolist():
             own, entries = self._taxa[row].features, slice(ends[row], ends[row + 1])
-            counts[entries] = 0
-            if inside[row] < len(own):
-                remaining = np.zeros(len(features))
-                remaining[own] = ~features[own]
-                counts[entries] = (self._table.values @ remaining)[self._samples[entries]]
+            remaining = np.zeros(len(features))
+            remaining[own] = ~features[own]
+            counts[entries] = (self._table.values @ remaining)[self._samples[entries]]
         return counts
 
     def _on_scales(self, shares: Array) -> Array:
