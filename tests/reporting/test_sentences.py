@@ -310,3 +310,16 @@ def test_the_methods_count_subjects_and_events(run, study, survival):
 def test_a_namesake_has_one_pair_of_brackets():
     assert with_aside("Rumino (in One)", "genus") == "Rumino (in One; genus)"
     assert with_aside("Clostridium (XIVa)", "genus") == "Clostridium (XIVa) (genus)"
+
+
+def test_the_methods_name_the_shortcuts_of_a_large_study_only_there(run, four):
+    large = simulate(samples=260, features=30)
+    metadata = large.metadata.assign(batch=[f"b{at % 25}" for at in range(260)])
+    given = {"table": large.table, "metadata": metadata, "taxonomy": None, "outcome": "response"}
+    text = text_of(run("community", **given, covariates=["batch"]), run("conditional", **given))
+    small = text_of(four["community"], four["conditional"])
+    for words in ("Smith's method", "similarity to 256 of the samples"):
+        assert words in text
+        assert words not in small
+    assert "Freedman-Lane" in small
+    assert "Freedman-Lane" not in text

@@ -87,12 +87,14 @@ def of_community(result: Result, method: str) -> CommunityDescription:
 
 def community_methods(result: Result, method: str) -> list[str]:
     name, on = method_name(result, method), series(wording.distances(result).values())
-    resampled = "Freedman-Lane permutations [@hu2020ldm]"
+    by_smith = any("Smith's method" in step for step in result.steps)
+    permutations = "permutations" if by_smith else "Freedman-Lane permutations"
+    resampled = permutations + " [@hu2020ldm]" * (not by_smith)
     if result.parameters["sample_time"]:
         resampled = "redraws of who fails"
     elif wording.is_survival(result):
         residuals = series(each for each in CHOICES["residuals"] if each in result.samples)
-        resampled = f"Freedman-Lane permutations of {residuals} residuals [@hu2022survival]"
+        resampled = f"{permutations} of {residuals} residuals [@hu2022survival]"
     how = {
         "PERMANOVA": f"[@anderson2001permanova] on {on} distances, with {resampled}",
         "MiRKAT": f"[@zhao2015mirkat] on {on} distances",

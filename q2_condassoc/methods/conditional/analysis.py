@@ -36,6 +36,10 @@ COLUMNS = {
     "rivals": object,
     "n": np.int64,
 }
+LANDMARKS = (
+    "The rest of the community was described by each sample's similarity to "
+    f"{kernel.MOST_LANDMARKS} of the samples (Nyström's method)."
+)
 
 
 class PreparedCommunity(Prepared):
@@ -97,6 +101,8 @@ def test(prepared: PreparedCommunity, study: Study, part: Part) -> Findings:
 
     said, rivals = [transformed] if transformed else [], prepared.community.lineage_of
     found = Findings(settings, plots={"rivals": rivals}, notes=said, steps=said)
+    if len(design.units) > kernel.MOST_LANDMARKS:
+        found.steps = [*said, LANDMARKS]
     table.add_to(found, rivals.values())
     return found
 
