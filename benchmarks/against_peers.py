@@ -26,7 +26,7 @@ NOTES = (
     f"they are. Rows {COMMAND_ROW} (on `melanoma`) and {COHORT_ROW} time whole commands.",
     "A peer's time is that of its own call. The quicker counts of LDM with one worker and with "
     "two, and of scikit-bio with its binaries and with numba. Row 12 has made-up groups, and row "
-    "14 a made-up column. In row 13 `coxph` gets our (start, stop] rows, and tests one scale.",
+    "14 a made-up column. In row 13 `coxph` gets our (start, stop] rows and model, on one scale.",
     f"In row 2 the peer does {PEER_SHUFFLES} shuffles, and in row 3 {PEER_TAXA} random taxa, "
     "distances only, on a tree that was cut down beforehand. Their times are scaled to our work.",
     "The largest difference is between our statistics and the peer's: R² in rows 1, 3 and 9, F in "

@@ -2,10 +2,10 @@
 source(file.path(Sys.getenv("DRIVERS"), "common.R"))
 begin("survival")
 
-rows <- read("metadata")
+rows <- transform(read("metadata"), taken = start) # our model adjusts for the time of sampling too
 taxa <- read("table")
 answer({
-  fit <- function(taxon) coef(summary(coxph(Surv(start, stop, event) ~ scale(taxon), rows)))[1, ]
+  fit <- function(taxon) coef(summary(coxph(Surv(start, stop, event) ~ scale(taxon) + taken, rows)))[1, ]
   fits <- suppressWarnings(sapply(taxa, fit))
   fits["exp(coef)", colMeans(taxa > 0) >= 0.5]
 })

@@ -14,7 +14,7 @@ from q2_condassoc.errors import InputError
 from q2_condassoc.methods.base import Method
 from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.plugin import notes
-from q2_condassoc.plugin.command_line import one_job
+from q2_condassoc.plugin.command_line import one_job, spare_the_collector
 from q2_condassoc.plugin.formats import run_of
 from q2_condassoc.plugin.framework import pipeline
 from q2_condassoc.plugin.galaxy import names_that_pair
@@ -49,6 +49,7 @@ def action_of(method: Method) -> Callable[..., Result]:
 
 
 def report(output_dir: str, results: Result) -> None:
+    spare_the_collector()
     api.report(results, output_dir)
 
 

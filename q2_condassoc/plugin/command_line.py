@@ -18,8 +18,7 @@ _TERMINAL = os.ttyname(STDERR) if _IS_COMMAND and os.isatty(STDERR) else None
 @contextmanager
 def one_job() -> Iterator[None]:
     """Run an action as one job, whose progress reaches the command's terminal, if it has one."""
-    if _IS_COMMAND:
-        _spare_the_collector()
+    spare_the_collector()
 
     from q2_condassoc.runtime import job
 
@@ -32,10 +31,11 @@ def one_job() -> Iterator[None]:
 
 
 @cache
-def _spare_the_collector() -> None:
-    """The libraries last as long as the command, so they need not be searched for garbage.
+def spare_the_collector() -> None:
+    """A command's libraries last as long as it does, so they need not be searched for garbage.
 
     That search, above all on the way out, would take a sixth of a short run.
     """
-    gc.freeze()
-    atexit.register(gc.freeze)
+    if _IS_COMMAND:
+        gc.freeze()
+        atexit.register(gc.freeze)
