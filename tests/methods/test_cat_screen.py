@@ -84,6 +84,7 @@ def test_screened_stages_stop_as_full_ones_do_on_any_number_of_threads(screening
     one, two = (cat(**arguments, threads=threads) for threads in (1, 2))
     assert_same(one, two)
     assert full["resamples"].max() >= 4000
+    assert "first 1,000 draws" in " ".join(one.steps)
     pd.testing.assert_frame_equal(one.taxa[["p", "resamples"]], full[["p", "resamples"]])
 
 

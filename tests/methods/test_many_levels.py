@@ -33,7 +33,9 @@ def test_only_the_outcome_is_permuted_and_it_loses_the_covariates_again(strata, 
 
 
 def test_the_answers_are_freedman_and_lanes(monkeypatch):
-    ours = ldm(**SURVIVAL, permutations=2000).taxa.dropna(subset="p")
+    result = ldm(**SURVIVAL, permutations=2000)
+    ours = result.taxa.dropna(subset="p")
+    assert "Smith" in " ".join(result.steps)
     monkeypatch.setattr(schemes, "AMPLE_DF", 260)
     theirs = ldm(**SURVIVAL, permutations=2000).taxa.dropna(subset="p")
     assert_allclose(ours.filter(regex="^f_"), theirs.filter(regex="^f_"), atol=1e-12)

@@ -29,6 +29,7 @@ SMALL_P = 0.1  # a larger p-value needs no guard
 # Of samples by samples, by measure: those held for each metric, and those that a thread works in.
 MATRICES = {"permanova": (1.0, 1.0), "mirkat": (3.0, 5.0)}
 DRAW_COPIES = 2.5  # of the first stage: in pieces, joined, and in single precision
+FIRST_DRAWS = f"Intervals were taken from the first {engine.FIRST_STAGE:,} draws."
 GUARDED = (
     "Each taxon with a small p-value was also tested by permuting the outcome, and the larger "
     "p-value was kept."
@@ -75,6 +76,10 @@ def test(prepared: Prepared, study: Study, part: Part) -> Findings:
     table.record_p_values(taxa, p_values, "shuffles" if shuffling else "draws")
     table.record_association(taxa, study, ("direction", "higher_in"))
 
+    if can_screen(study.design) and (n_draws or MOST_DRAWS) > engine.FIRST_STAGE:
+        found.steps.append(FIRST_DRAWS)
+    if settings.measure == "permanova":
+        found.steps += study.null.narrow_steps
     if not resampler.replaces:
         found.notes.append(
             "The outcome rests on so few samples that many bootstrap draws have none of its "

@@ -16,17 +16,12 @@ from q2_condassoc.methods.community.responses import resampled_r2
 from q2_condassoc.methods.community.terms import terms_table
 from q2_condassoc.methods.findings import Findings, Prepared, with_metrics
 from q2_condassoc.model.resolution import smallest_attainable_p
-from q2_condassoc.model.schemes import is_wide
 from q2_condassoc.model.study import Study
 from q2_condassoc.resampling.engine import COMMUNITY_PERMUTATIONS
 from q2_condassoc.results import Part
 from q2_condassoc.settings import Settings
 
 TESTS = {"permanova": permanova, "mirkat": mirkat, "omisa": omisa}
-SMITH = (
-    "The covariates had many columns, so only the outcome's residuals were permuted, by Smith's "
-    "method [@winkler2014permutation]."
-)
 
 
 def prepare(cohort: Cohort, settings: Settings) -> Prepared:
@@ -78,7 +73,7 @@ def _add_tests(found: Findings, prepared: Prepared, study: Study) -> None:
 
     if distances:
         tables["community"] = distances.table(r2[distances])
-        found.steps += [SMITH] * is_wide(study.design)
+        found.steps += study.null.narrow_steps
         tables["terms"] = terms_table(prepared, study, distances, r2[distances], found.notes)
     else:
         tables["community"] = community_test(settings.method, squared, study, total)

@@ -82,6 +82,7 @@ def test(prepared: Prepared, study: Study, part: Part) -> Findings:
 
     found = Findings(replace(settings, residuals=list(filter(None, residuals))))
     found.details["rarefaction_depth"] = _rarefaction_depth(prepared)
+    found.steps += study.null.narrow_steps
     table.add_to(found)
     found.tables |= estimates
     if part.number == 0:

@@ -13,11 +13,15 @@ from q2_condassoc.model.design import REDUNDANT, Design
 from q2_condassoc.model.effort import depths_to_keep
 from q2_condassoc.model.estimates import Estimates, Estimator
 from q2_condassoc.model.fold_changes import Comparison
-from q2_condassoc.model.schemes import FreedmanLane, Scheme, SignFlips, narrowed
+from q2_condassoc.model.schemes import FreedmanLane, Scheme, SignFlips, Smith, is_wide, narrowed
 from q2_condassoc.model.slopes import slopes
 from q2_condassoc.model.terms import Term
 from q2_condassoc.runtime import Array, ratio
 
+SMITH = (
+    "The covariates had many columns, so only the outcome's residuals were permuted, by Smith's "
+    "method [@winkler2014permutation]."
+)
 FEW = 25  # units
 MOST_SKEWNESS = 1.0  # of the residual; past this, a few units would decide a linear model
 HAZARD_RATIOS = ("hazard_ratio", "hazard_ratio_low", "hazard_ratio_high")
@@ -125,6 +129,12 @@ class NullModel(ABC):
     def narrow_schemes(self, seed: int, residuals: Sequence[str] = ()) -> list[Scheme]:
         """The same, for a statistic whose cost grows with the columns that are resampled."""
         return [narrowed(each) for each in self.schemes(seed, residuals)]
+
+    @property
+    def narrow_steps(self) -> list[str]:
+        """The sentence for a methods section, where `narrow_schemes` differ from `schemes`."""
+        schemes = self.narrow_schemes(0) if is_wide(self.design) else []
+        return [SMITH] * any(isinstance(each, Smith) for each in schemes)
 
     @property
     def steps(self) -> list[str]:
