@@ -13,7 +13,7 @@ from scipy import sparse
 
 from q2_condassoc.model.design import REDUNDANT, Design, indicators
 from q2_condassoc.resampling.schemes import Permutations, Signs
-from q2_condassoc.runtime import Array, compiled, ratio
+from q2_condassoc.runtime import Array, compiled
 
 LANES = 128  # resamples that a compiled loop takes at a time
 WIDE = 20  # columns of covariates
@@ -52,27 +52,30 @@ class Scheme(ABC):
         """In place, for vectors whose block means are zero."""
         basis, vectors = self.design.basis, centred.reshape(len(centred), -1)
         if basis.shape[1] >= WIDE:
-            vectors -= self._fitted(vectors)
+            self._project_wide(vectors)
         elif basis.size:
             _project_off(basis, vectors)
         return centred
 
     @cached_property
-    def _fitted(self) -> Callable[[Array], Array]:
-        """What the covariates explain of centred vectors. Categories are quicker kept sparse."""
+    def _project_wide(self) -> Callable[[Array], object]:
+        """The same, for many covariates. Categories are quicker kept sparse."""
         design, basis = self.design, self.design.basis
         dense = design.average(design.covariates)
         if np.count_nonzero(dense) >= SPARSE * dense.size:
-            return lambda vectors: basis @ (basis.T @ vectors)
+            return lambda vectors: np.subtract(vectors, basis @ (basis.T @ vectors), out=vectors)
         columns, mixing = sparse.csr_array(dense), np.linalg.pinv(basis.T @ dense)
         means = indicators(design.blocks, 1 / design.block_sizes[design.blocks]) @ columns
-        with_blocks = sparse.hstack([columns, -design.block_sums.T], format="csr")
+        sums, unfit = columns.T.tocsr(), sparse.hstack([-columns, design.block_sums.T], "csr")
 
-        def fitted(vectors: Array) -> Array:
-            slopes = mixing @ (mixing.T @ (columns.T @ vectors))
-            return with_blocks @ np.vstack([slopes, means @ slopes])
+        def project(vectors: Array) -> None:
+            along = np.zeros((len(mixing), vectors.shape[1]))
+            _add_product(sums.indptr, sums.indices, sums.data, vectors, along)
+            slopes = mixing @ (mixing.T @ along)
+            with_means = np.vstack([slopes, means @ slopes])
+            _add_product(unfit.indptr, unfit.indices, unfit.data, with_means, vectors)
 
-        return fitted
+        return project
 
 
 class SparseScheme(Scheme):
@@ -120,13 +123,8 @@ class _OfOutcome(Scheme):
         return resampled * lengths[:, None]
 
     def _orthonormal(self, columns: Array, owners: Array, numbers: slice) -> Array:
-        every = self._project(self._resampled(columns, numbers))
-        for place, owner in enumerate(owners):
-            column, earlier = every[:, place], every[:, owners.searchsorted(owner) : place]
-            if earlier.size:
-                column -= np.einsum("ucr,cr->ur", earlier, np.einsum("ucr,ur->cr", earlier, column))
-            length = np.sqrt(np.einsum("ur,ur->r", column, column))
-            column *= ratio(length > REDUNDANT, length)
+        every = self._project(np.ascontiguousarray(self._resampled(columns, numbers)))
+        _orthonormalise(every, owners.searchsorted(owners))
         return every
 
 
@@ -196,3 +194,34 @@ def _project_off(basis: Array, vectors: Array) -> None:
                 weight = basis[unit, column]
                 for lane in range(lanes):
                     vectors[unit, first + lane] -= weight * along[column, lane]
+
+
+@compiled
+def _add_product(ends: Array, columns: Array, values: Array, dense: Array, out: Array) -> None:
+    """A CSR matrix times a dense one. SciPy's product would allocate, which costs more."""
+    for row in range(len(out)):
+        for entry in range(ends[row], ends[row + 1]):
+            value, column = values[entry], np.uint64(columns[entry])
+            for lane in range(out.shape[1]):
+                out[row, lane] += value * dense[column, lane]
+
+
+@compiled
+def _orthonormalise(vectors: Array, firsts: Array) -> None:
+    """Units by columns by resamples, in place: each column against those from its `firsts` on."""
+    sums = np.empty(vectors.shape[2])
+    for place in range(len(firsts)):
+        for other in range(firsts[place], place + 1):
+            sums.fill(0)
+            for unit in range(len(vectors)):
+                for lane in range(len(sums)):
+                    sums[lane] += vectors[unit, other, lane] * vectors[unit, place, lane]
+            if other < place:
+                for unit in range(len(vectors)):
+                    for lane in range(len(sums)):
+                        vectors[unit, place, lane] -= sums[lane] * vectors[unit, other, lane]
+        for lane in range(len(sums)):
+            sums[lane] = 1 / np.sqrt(sums[lane]) if sums[lane] > REDUNDANT**2 else 0
+        for unit in range(len(vectors)):
+            for lane in range(len(sums)):
+                vectors[unit, place, lane] *= sums[lane]
