@@ -14,12 +14,12 @@ import numpy as np
 
 from q2_condassoc.methods.ldm.scaled import SLOTS, ScaledTable
 from q2_condassoc.model.schemes import LANES, Products, Scheme, SparseScheme
-from q2_condassoc.resampling.schemes import VALUES_PER_PIECE
 from q2_condassoc.runtime import Array, compiled
 
 LEAST_RESIDUAL = 1e-12  # as a share of the total: a perfect fit has a large F, not an infinite one
 SPARSE_BATCH = 1024  # resamples
 TOGETHER = 512  # taxa that take each tile of a large study in turn
+USUAL_PER_BATCH = 2**18  # values of P W; with fewer, threads wait for the interpreter
 MOST_PER_BATCH = 2**24  # values of P W, however wide the model
 
 
@@ -34,7 +34,7 @@ def batches(numbers: slice, scheme: Scheme, entries: int) -> list[slice]:
         starts = [*range(numbers.start, numbers.stop, SPARSE_BATCH), numbers.stop]
         return [slice(*bounds) for bounds in pairwise(starts)]
     least = int(np.clip(MOST_PER_BATCH // scheme.columns.size, 8, LANES))
-    most = min(VALUES_PER_PIECE / scheme.columns.size, 2**23 / max(entries, 1) / len(scheme.owners))
+    most = min(USUAL_PER_BATCH / scheme.columns.size, 2**23 / max(entries, 1) / len(scheme.owners))
     step = least * max(int(most) // least, 1)
     # The run that holds the observed data has one length, so that F never differs by a digit.
     starts = [numbers.start, *range(numbers.start + least, numbers.stop, step), numbers.stop]
