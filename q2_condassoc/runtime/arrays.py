@@ -17,5 +17,4 @@ def spans(start: int, stop: int, most: float) -> list[slice]:
 
 def ratio(top: Array, bottom: Array) -> Array:
     """top / bottom, and zero where the bottom is not positive."""
-    shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
-    return np.divide(top, bottom, out=np.zeros(shape), where=bottom > 0)
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=bottom > 0)

@@ -118,24 +118,21 @@ def _permuted_together(tests: Sequence[Permanova], seed: int, total: int) -> Arr
     columns = np.hstack([design.basis, *own])  # the first term's directions complete the whole
     ends = np.cumsum([each.shape[1] for each in (design.basis, *own)])
     g_whole = np.array([matrix.times(whole).T / -2 for matrix in matrices])
-    left, inner = np.vstack([whole.T, *g_whole]), g_whole @ whole
-    others = [np.eye(width) - (whole.T @ u) @ (u.T @ whole) for u in own]
+    left, inner = np.vstack([whole.T, *(2 * g_whole)]), g_whole @ whole
+    others = np.array([np.eye(width) - (whole.T @ u) @ (u.T @ whole) for u in own])
+    places = np.arange(columns.shape[1])
+    of_term = 1.0 * ((ends[:-1, None] <= places) & (places < ends[1:, None]))
+    # Terms by 1 by [the other terms, the term itself] by columns: what sums to their squares.
+    owned = np.stack([(places < width) - of_term, of_term], axis=1)[:, None]
     permutations = Permutations(design.cells, seed)
 
     def r2(numbers: slice) -> Array:
         vectors = permutations.of(columns, numbers)
-        squares = tests[0].squares(vectors)
-        products = np.tensordot(left, vectors, 1).reshape(-1, width, *vectors.shape[1:])
-
-        def explained(h: Array, which: slice) -> Array:
-            c = np.tensordot(h, products[0, :, which], 1)
-            weights = 2 * products[1:, :, which] - np.tensordot(inner, c, 1)
-            return squares[:, which].sum(axis=1) - np.einsum("mbcr,bcr->mr", weights, c)
-
-        found = []
-        for test, h, start, stop in zip(tests, others, ends, ends[1:], strict=False):
-            by_all, by_term = explained(h, slice(width)), explained(h, slice(start, stop))
-            found.append(test.r2(np.stack([by_all - by_term, by_term], axis=1))[:, 0])
-        return np.array(found)
+        squares, flat = tests[0].squares(vectors), vectors.reshape(len(vectors), -1)
+        products = (left @ flat).reshape(-1, width, flat.shape[1])
+        c = others @ products[0]
+        taken = np.einsum("tmbv,tbv->tmv", products[1:] - inner @ c[:, None], c)
+        explained = owned @ (squares - taken.reshape(-1, *squares.shape))
+        return np.array([test.r2(each)[:, 0] for test, each in zip(tests, explained, strict=True)])
 
     return over_resamples(r2, total, columns.shape)
