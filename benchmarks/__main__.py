@@ -35,9 +35,7 @@ def main() -> None:
     known = f"{', '.join(SECTIONS)}, all, or a row of the goals, {numbers[0]} to {numbers[-1]}"
     parser.add_argument("what", nargs="*", default=["goals"], help=f"{known} (default: goals)")
     parser.add_argument("--no-peers", action="store_true", help="time only q2-condassoc")
-    parser.add_argument(
-        "--whole", action="store_true", help="give the release all of rows 9 and 10"
-    )
+    parser.add_argument("--whole", action="store_true", help="give the release all of row 10")
     arguments = parser.parse_args()
 
     chosen = set(SECTIONS if "all" in arguments.what else arguments.what)

@@ -86,7 +86,7 @@ class Strata:
     name = "the column as `strata`"
 
     def version(self) -> str:
-        return "this package"
+        return "q2-condassoc"
 
     def answers(self, case: Case, *arguments: Any) -> dict[str, float]:
         (column,) = case.parameters["covariates"]

@@ -8,8 +8,6 @@ from typing import Any
 from benchmarks.cases import Case, Tables
 from validation.release import COMMIT, unpacked
 
-EVERY = 10
-
 
 def folder() -> Path:
     return Path(unpacked().name)
@@ -44,25 +42,10 @@ class Release:
         return {"seconds": seconds, **theirs.taxa.loc[shared, column]}
 
 
-def _some_taxa(case: Case, ours: Tables) -> tuple[float, Tables]:
-    """A taxon's draws depend on no other's, and only on the threshold `fdr` / taxa, which stays."""
-    taxa = list(ours.taxa.sort_values(["resamples", "p"]).index[EVERY // 2 :: EVERY])
-    share = len(taxa) / len(ours.taxa)
-    part = case.but(taxa=taxa, fdr=0.1 * share)
-    seconds, _, theirs = part.time(package=folder())
-    fixed = part.but(draws=1).time(package=folder()).seconds
-    return fixed + (seconds - fixed) / share, theirs
-
-
 def _phyla(case: Case, ours: Tables) -> tuple[float, Tables]:
     seconds, _, theirs = case.but(ranks=["phylum"]).time(package=folder())
     return seconds * len(ours.taxa) / len(theirs.taxa), theirs
 
 
-SHORTER = {"cat": _some_taxa, "conditional": _phyla}
-SCALING = (
-    f"In row 9 the release does every {EVERY}th taxon, in the order of their numbers of draws, "
-    "with `fdr` cut so that each stops where it would among all. Its time for those with one draw "
-    "is counted once, and the rest is scaled to all taxa. In row 10 it does the phyla, and its "
-    "time is scaled by the number of taxa."
-)
+SHORTER = {"conditional": _phyla}
+SCALING = "In row 10 the release does the phyla, and its time is scaled by the number of taxa."
