@@ -132,7 +132,7 @@ def test_samples_are_exchanged_only_where_the_outcomes_spread_is_alike():
 
 
 def test_a_cox_model_that_does_not_converge_is_refused(monkeypatch):
-    monkeypatch.setattr(cox.likelihood, "MOST_STEPS", 1)
+    monkeypatch.setattr(cox.maximum, "MOST_STEPS", 1)
     with refused("The Cox model of 'age' did not converge"):
         build(time="time", event="event", covariates=["age"])
 
