@@ -6,11 +6,13 @@ and each of its branches meets a whole row of the tile in vector instructions.
 
 import numpy as np
 
-from q2_condassoc.runtime import Array, compiled
+from q2_condassoc.runtime import Array, aligned_zeros, compiled
 
 MINIMUM, PRODUCT, GENERALIZED = range(3)
 TILE = 64  # samples
 LANES = 16  # the compiled loop takes this many at a time, and is slow on a remainder
+
+_aligned_zeros = compiled(aligned_zeros)
 
 
 @compiled
@@ -73,14 +75,6 @@ def _lay_out(
         for entry in range(np.uint64(ends[rows[lane]]), np.uint64(ends[rows[lane] + 1])):
             tile[slots[branches[entry]], lane] = masses[entry]
     return tile
-
-
-@compiled
-def _aligned_zeros(size: int) -> Array:
-    """They start on a cache line, so that no vector instruction has to read two."""
-    zeros = np.zeros(size + 8)
-    start = -np.int64(zeros.ctypes.data) % 64 // 8
-    return zeros[start : start + size]
 
 
 @compiled

@@ -18,3 +18,10 @@ def spans(start: int, stop: int, most: float) -> list[slice]:
 def ratio(top: Array, bottom: Array) -> Array:
     """top / bottom, and zero where the bottom is not positive."""
     return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=bottom > 0)
+
+
+def aligned_zeros(size: int) -> Array:
+    """They start on a cache line, so that no vector instruction has to read two."""
+    zeros = np.zeros(size + 8)
+    start = -np.int64(zeros.ctypes.data) % 64 // 8
+    return zeros[start : start + size]

@@ -21,14 +21,13 @@ from numba.extending import intrinsic
 
 from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.model.schemes import FreedmanLane, Scheme
-from q2_condassoc.runtime import Array, compiled, parallel_map
+from q2_condassoc.runtime import Array, aligned_zeros, compiled, parallel_map
 
 FEWEST_UNITS = 150  # for this to be quicker than matrix products
 STEPS = 2**13 - 1  # so that 16 bits hold the sum of eight distances
 STEPS_OF_ERROR = 2.5
 BAND, STRIP = 2048, 128  # the rows and columns of a tile, which stays in the processor's cache
 WORDS = STRIP // 2  # a word of 32 bits holds a column of each half of the strip
-CACHE_LINE = 64
 
 
 class Groups:
@@ -83,7 +82,7 @@ class Rounded:
 
         def of_band(start: int) -> tuple[Array, Array]:
             rows = squared.half[start : start + BAND]
-            tiles = _aligned_zeros(_covering(start + len(rows), STRIP), len(rows) + 1, WORDS)
+            tiles = _zero_words(_covering(start + len(rows), STRIP), len(rows) + 1, WORDS)
             sums = np.zeros(n)
             _round(rows, start, 1 / self.step, tiles, sums)
             return tiles, sums
@@ -93,7 +92,7 @@ class Rounded:
 
     def between(self, groups: Permuted) -> Array:
         """For each permutation: the sum of squares between the groups."""
-        within, work = np.zeros(groups.stops.shape[1:]), _aligned_zeros(STRIP)
+        within, work = np.zeros(groups.stops.shape[1:]), _zero_words(STRIP)
         for band, tiles in enumerate(self._bands):
             lists = groups.starts[band], groups.members[band], groups.stops[band]
             _add_pairs(tiles, band * BAND, groups.labels, *lists, within, work)
@@ -106,11 +105,8 @@ def _covering(n: int, size: int) -> int:
     return -(-n // size)
 
 
-def _aligned_zeros(*shape: int) -> Array:
-    """Words that start a cache line. A load that straddles two lines takes twice as long."""
-    size = 4 * math.prod(shape)
-    spare = np.zeros(size + CACHE_LINE, np.uint8)
-    return spare[-spare.ctypes.data % CACHE_LINE :][:size].view(np.uint32).reshape(shape)
+def _zero_words(*shape: int) -> Array:
+    return aligned_zeros(math.prod(shape) // 2).view(np.uint32).reshape(shape)
 
 
 @compiled
