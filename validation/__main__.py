@@ -34,6 +34,16 @@ class Section(NamedTuple):
 
 def sections(runner: Runner, frequencies: Frequencies) -> dict[str, Section]:
     return {
+        "conditional": Section(
+            lambda: import_module("validation.conditional").run(quick=runner.quick),
+            ("melanoma", "pancreas", "mice", "infants", "moving-pictures"),
+            "conditional.md",
+        ),
+        "conditional-large": Section(
+            lambda: import_module("validation.conditional").run_large(quick=runner.quick),
+            ("transplant",),
+            "conditional.md",
+        ),
         "shams": Section(partial(shams.error_rates, runner), shams.STUDIES),
         "shams-power": Section(partial(shams.power, runner), shams.STUDIES),
         "planted": Section(partial(effects.planted, runner), tuple(SAMPLES)),
@@ -49,11 +59,6 @@ def sections(runner: Runner, frequencies: Frequencies) -> dict[str, Section]:
             for name in terms.EXPERIMENTS
         },
         "cat": Section(partial(spike_in.run, runner), (spike_in.STUDY,)),
-        "conditional": Section(
-            lambda: import_module("validation.conditional").run(quick=runner.quick),
-            ("melanoma", "pancreas", "mice", "infants", "moving-pictures"),
-            "conditional.md",
-        ),
     }
 
 

@@ -19,13 +19,14 @@ from q2_condassoc.resampling.fdr import benjamini_hochberg
 from q2_condassoc.runtime import Array, threads
 from validation import figures, studies
 from validation.replicates import generator, seed_from
-from validation.scenarios import ANY_PAIR, COMMON_PAIR, HARD, Kind, Pool
+from validation.scenarios import ANY_PAIR, COMMON_PAIR, HARD, IN_A_LARGE_COHORT, Kind, Pool
 from validation.shortcut import study_of
 
 SEEDS = "held out"  # the method was tuned on other seeds
 PAIRS = {"Any two taxa": ANY_PAIR, "Two common taxa": COMMON_PAIR}
 MOST_MEAN_FDR, MOST_FDR, LEAST_SHARE_UNDER, LEAST_GAIN = 0.12, 0.20, 0.9, 2
 SCENARIO = ["study", "kind", "number"]
+FDR, REJECTED = "conditional FDR", f"Nulls with p ≤ {figures.LEVEL}"
 Columns = Mapping[str, Array]
 
 
@@ -36,6 +37,8 @@ class Plan(NamedTuple):
     hard: int = 3  # scenarios of each of HARD
     replicates: int = 20  # of a scenario of PAIRS; one of HARD has half as many
     draws: int | None = None  # of CAT, which gets each scenario's first replicate
+    kinds: Mapping[str, Kind] = PAIRS | HARD
+    ranks: tuple[str, ...] | None = None
 
     @property
     def label(self) -> str:
@@ -51,6 +54,7 @@ PLANS = (
     Plan("infants", pairs=2, hard=0, replicates=10, draws=1999),
 )
 QUICK_PLANS = (Plan("mice", pairs=2, hard=1, replicates=4, draws=1999),)
+LARGE = Plan("transplant", hard=8, replicates=2, kinds=IN_A_LARGE_COHORT, ranks=("family",))
 
 
 class Bench:
@@ -93,7 +97,7 @@ class Bench:
 
 def measure(plan: Plan, seeds: str = SEEDS) -> pd.DataFrame:
     """A row for each replicate of each scenario."""
-    inputs = studies.load(plan.study)
+    inputs = studies.load(plan.study) | {"ranks": plan.ranks}
     samples = inputs["metadata"].index
     if plan.samples:
         samples = pd.Index(generator(f"{seeds}, samples").choice(samples, plan.samples, False))
@@ -120,7 +124,7 @@ def measure(plan: Plan, seeds: str = SEEDS) -> pd.DataFrame:
 
 
 def _scenarios(plan: Plan) -> Iterator[tuple[str, Kind, int, int]]:
-    for name, kind in (PAIRS | HARD).items():
+    for name, kind in plan.kinds.items():
         for number in range(plan.pairs if name in PAIRS else plan.hard):
             yield name, kind, number, plan.replicates // (1 if name in PAIRS else 2)
 
@@ -128,6 +132,20 @@ def _scenarios(plan: Plan) -> Iterator[tuple[str, Kind, int, int]]:
 def run(quick: bool = False) -> str:
     with threads(1):
         return tables(pd.concat(map(measure, QUICK_PLANS if quick else PLANS)))
+
+
+def run_large(quick: bool = False) -> str:
+    with threads(1):
+        scenarios = measure(LARGE._replace(samples=400, hard=2) if quick else LARGE)
+    groups = [*scenarios.groupby("kind", sort=False), ("**All**", scenarios)]
+    rows = [
+        [name, str(len(each)), figures.with_error(each[FDR]), _found(each), _rejected(each)]
+        for name, each in groups
+    ]
+    return figures.paragraphs(
+        figures.table(["Outcome", "Scenarios", "FDR", "Drivers found", REJECTED], rows),
+        figures.criteria(_mean_fdr_holds(scenarios[FDR])),
+    )
 
 
 def tables(replicates: pd.DataFrame) -> str:
@@ -141,40 +159,52 @@ def tables(replicates: pd.DataFrame) -> str:
         for name, each in [*groups, ("**All**", pairs)]
     ]
     hard_rows = [
-        [name, *_summary(each), f"{each['rejected'].mean():.3f}"]
-        for name, each in hard.groupby("kind", sort=False)
+        [name, *_summary(each), _rejected(each)] for name, each in hard.groupby("kind", sort=False)
     ]
     return figures.paragraphs(
         figures.table(["Study, or drivers", *shared, "CAT: FDR", "CAT: found"], pair_rows),
         figures.criteria(*_criteria(pairs)),
-        figures.table(["Harder case", *shared, f"Nulls with p ≤ {figures.LEVEL}"], hard_rows),
+        figures.table(["Harder case", *shared, REJECTED], hard_rows),
     )
 
 
 def _summary(scenarios: pd.DataFrame) -> list[str]:
-    fdr, found = scenarios["conditional FDR"], scenarios["conditional found"]
+    fdr = scenarios[FDR]
     return [
         str(len(scenarios)),
         figures.with_error(fdr),
         str(_under(fdr).sum()),
         f"{fdr.max():.2f}",
-        f"{found.mean():.2f}" if found.notna().any() else "",
+        _found(scenarios),
     ]
+
+
+def _found(scenarios: pd.DataFrame) -> str:
+    found = scenarios["conditional found"]
+    return f"{found.mean():.2f}" if found.notna().any() else ""
+
+
+def _rejected(scenarios: pd.DataFrame) -> str:
+    return f"{scenarios['rejected'].mean():.3f}"
 
 
 def _under(fdr: pd.Series) -> pd.Series:
     return fdr.round(12) <= MOST_FDR
 
 
+def _mean_fdr_holds(fdr: pd.Series) -> figures.Criterion:
+    return figures.Criterion(
+        f"The mean FDR is at most {MOST_MEAN_FDR}",
+        figures.with_error(fdr),
+        fdr.mean() <= MOST_MEAN_FDR,
+    )
+
+
 def _criteria(pairs: pd.DataFrame) -> list[figures.Criterion]:
-    fdr = pairs["conditional FDR"]
+    fdr = pairs[FDR]
     found, by_cat = pairs["conditional found"].mean(), pairs["cat found"].mean()
     return [
-        figures.Criterion(
-            f"The mean FDR is at most {MOST_MEAN_FDR}",
-            figures.with_error(fdr),
-            fdr.mean() <= MOST_MEAN_FDR,
-        ),
+        _mean_fdr_holds(fdr),
         figures.Criterion(
             f"The FDR is at most {MOST_FDR:.2f} in {LEAST_SHARE_UNDER:.0%} of the scenarios",
             f"{_under(fdr).sum()} of {len(fdr)}",

@@ -41,6 +41,14 @@ def _log(counts: Array, depths: Array) -> Array:
     return np.log(counts + 0.5)
 
 
+def _share(counts: Array, depths: Array) -> Array:
+    return _standardised(counts / depths)
+
+
+def _is_common(prevalence: Array, abundance: Array) -> Array:
+    return abundance >= COMMON
+
+
 def _contrast(
     eligible: Callable[[Array, Array], Array | bool] = lambda prevalence, abundance: True,
     scale: Callable[[Array, Array], Array] = _log,
@@ -105,15 +113,13 @@ def _survival(signal: Array, rng: Generator) -> dict[str, Array]:
 
 
 ANY_PAIR = Kind(_contrast(), _noisy())
-COMMON_PAIR = Kind(_contrast(lambda _, abundance: abundance >= COMMON), _noisy())
+COMMON_PAIR = Kind(_contrast(_is_common), _noisy())
 HARD = {
     "Presence of two taxa": Kind(
         _contrast(lambda prevalence, _: prevalence < 0.8, lambda counts, _: 1.0 * (counts > 0)),
         _noisy(),
     ),
-    "Standardised shares of two taxa": Kind(
-        _contrast(scale=lambda counts, depths: _standardised(counts / depths)), _noisy()
-    ),
+    "Standardised shares of two taxa": Kind(_contrast(scale=_share), _noisy()),
     "Two rare taxa": Kind(
         _contrast(lambda prevalence, _: prevalence <= np.quantile(prevalence, 0.3)), _noisy()
     ),
@@ -131,4 +137,19 @@ HARD = {
     "No association, lognormal": Kind(_nothing, _noisy(observed=np.exp)),
     "No association, 10% cases": Kind(_nothing, _noisy(observed=_groups(0.9))),
     "No association, survival": Kind(_nothing, _survival),
+}
+IN_A_LARGE_COHORT = {  # common drivers, which every dominant taxon crowds out
+    "Log-ratio of two common taxa": COMMON_PAIR,
+    "Their standardised shares": Kind(_contrast(_is_common, _share), _noisy()),
+    "Two groups that follow the log-ratio": Kind(COMMON_PAIR.truth, _noisy(observed=_groups(0.5))),
+    "Survival that follows it": Kind(COMMON_PAIR.truth, _survival),
+    **{
+        name: HARD[name]
+        for name in (
+            "One of the two is dominant",
+            "Eight taxa",
+            "A gradient over many taxa",
+            "No association",
+        )
+    },
 }

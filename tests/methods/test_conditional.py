@@ -1,7 +1,7 @@
 """The conditional test, against a literal version of docs/conditional.md and on known drivers."""
 
 import tracemalloc
-from functools import cache
+from functools import cache, partial
 from itertools import permutations
 
 import literal
@@ -93,8 +93,8 @@ def literal_design_p(x, y, dimensions, design):
     return literal_p(centred(x * spread), centred(y / spread), dimensions, own_variances=False)
 
 
-def literal_fit(kernel, fixed, y):
-    """At the best lambda by REML: a function from columns to their whitened residuals."""
+def literal_root(kernel, fixed, y):
+    """V^(-1/2), at the best lambda by REML."""
 
     def deviance(ratio):
         inverse = np.linalg.inv(np.eye(len(y)) + ratio * kernel)
@@ -105,10 +105,11 @@ def literal_fit(kernel, fixed, y):
 
     ratio = min([0, *np.logspace(-1.5, 3, 19)], key=deviance)
     values, vectors = np.linalg.eigh(np.eye(len(y)) + ratio * kernel)
-    root = vectors / np.sqrt(values) @ vectors.T
-    return lambda columns, *more: (
-        (np.eye(len(y)) - literal.hat(root @ np.column_stack([fixed, *more]))) @ (root @ columns)
-    )
+    return vectors / np.sqrt(values) @ vectors.T
+
+
+def whitened_residuals(root, fixed, columns, *more):
+    return root @ columns - literal.hat(root @ np.column_stack([fixed, *more])) @ root @ columns
 
 
 def correlations(columns, y):
@@ -116,11 +117,14 @@ def correlations(columns, y):
     return y @ columns / np.linalg.norm(y) / np.where(lengths > 1e-7, lengths, np.inf)
 
 
-def literal_level(kernel, x_basis, taxon, candidates, levels, y, design):
+def literal_level(kernel, x_basis, taxon, candidates, in_whole, kinds, y, design):
     """For one outcome: (p, r, scale) on each scale that varies, and the number of rivals."""
-    fixed, df = x_basis, len(y) - x_basis.shape[1]
+    rivals, df = [], len(y) - x_basis.shape[1]
+    levels = 0.3 / np.maximum(np.bincount(kinds)[kinds] / 3, 10)
     for size in range(df // 5 + 1):
-        residuals, dimensions = literal_fit(kernel, fixed, y), df - size
+        fixed, dimensions = np.column_stack([x_basis, candidates[:, rivals]]), df - size
+        root = literal_root(kernel, fixed, y)
+        residuals = partial(whitened_residuals, root, fixed)
         r = correlations(residuals(taxon), residuals(y))
         best = taxon[:, np.abs(r).argmax()]
         alone = correlations(residuals(candidates), residuals(y)) ** 2
@@ -134,15 +138,23 @@ def literal_level(kernel, x_basis, taxon, candidates, levels, y, design):
             merit[each] *= literal_p(x, e, dimensions, own_variances=False) < levels[each]
         if size == df // 5 or not merit.any():
             break
-        fixed = np.column_stack([fixed, candidates[:, merit.argmax()]])
+        rivals.append(merit.argmax())
     varies = np.linalg.norm(taxon - literal.hat(x_basis) @ taxon, axis=0) > 1e-7
-    left = zip(residuals(taxon).T, r, SCALES, varies, strict=True)
-    e = unit(residuals(y))
+    means = pd.Series(beside).where(beside > 0).groupby(kinds).mean().drop(2)
+    inflation = max(means.max() * (dimensions - 1) * (df > conditional_kernel.MOST_LANDMARKS), 1)
 
-    def p(x):
-        return max(literal_p(x, e, dimensions), literal_design_p(x, e, dimensions, design))
+    def both_ways(column):
+        ps, rs = [], []
+        for shares in (candidates, in_whole):
+            fixed = np.column_stack([x_basis, shares[:, rivals]])
+            x, e = (unit(whitened_residuals(root, fixed, each)) for each in (column, y))
+            ps += [literal_p(x, e, dimensions), literal_design_p(x, e, dimensions, design)]
+            rs.append(x @ e)
+        r = min(rs, key=abs)
+        t = abs(r) * np.sqrt((dimensions - 1) / (1 - r**2) / inflation)
+        return max(*ps, 2 * stats.t.sf(t, dimensions - 1)), r
 
-    return [(p(unit(x)), r, scale) for x, r, scale, v in left if v], size
+    return [(*both_ways(taxon[:, at]), SCALES[at]) for at in np.flatnonzero(varies)], size
 
 
 def literal_whole_kernel(f, gowers, onto):
@@ -195,12 +207,16 @@ def literal_taxon(given, design, features, metrics, most_landmarks=None):
     paths = {"; ".join(each.split("; ")[:depth]) for each in lineages for depth in range(1, 7)}
     groups = held([lineages.index[lineages.str.startswith(path)] for path in paths], 3)
     singles = held([[name] for name in table], 5) - groups
-    kinds = [
-        [on_scales(rest[list(each)].sum(axis=1) / rest.sum(axis=1)) for each in kind]
-        for kind in (groups, singles)
-    ]
-    candidates = model.means @ np.column_stack([*kinds[0], *kinds[1], np.log(depths)[kept]])
-    sizes = [len(kind) for kind in kinds for _ in range(3 * len(kind))] + [1]
+
+    def shares_of(totals):
+        kinds = [
+            [on_scales(rest[list(each)].sum(axis=1) / totals) for each in kind]
+            for kind in (groups, singles)
+        ]
+        return kinds, model.means @ np.column_stack([*kinds[0], *kinds[1], np.log(depths)[kept]])
+
+    (kinds, candidates), (_, in_whole) = shares_of(rest.sum(axis=1)), shares_of(depths)
+    of_kind = np.repeat(range(3), [3 * len(groups), 3 * len(singles), 1])
 
     project = np.eye(len(model.x)) - literal.hat(model.x)
     onto, f = project @ model.means, np.hstack(kinds[0] or kinds[1])
@@ -222,7 +238,7 @@ def literal_taxon(given, design, features, metrics, most_landmarks=None):
         outcomes = literal.columns_of(metadata[kept], [DESIGNS[design]["outcome"]])[:, 1:]
         outcomes = model.means @ (outcomes[:, 1:] if outcomes.shape[1] == 2 else outcomes)
     taxon = model.means @ on_scales(table[features].sum(axis=1) / depths)
-    arguments = kernel, literal.basis(model.x), taxon, candidates, 0.3 / np.maximum(sizes, 10)
+    arguments = kernel, literal.basis(model.x), taxon, candidates, in_whole, of_kind
     ours = built(**given, **DESIGNS[design]).design.subset(kept)
     found = [literal_level(*arguments, y, ours) for y in outcomes.T]
     tests = sorted(test for each, _ in found for test in each)

@@ -14,7 +14,8 @@ import numpy as np
 from q2_condassoc.data.cohort import Cohort
 from q2_condassoc.methods.conditional import kernel
 from q2_condassoc.methods.conditional.candidates import SCALES
-from q2_condassoc.methods.conditional.model import NO_RIVAL, Correlations, examine
+from q2_condassoc.methods.conditional.fit import NO_RIVAL
+from q2_condassoc.methods.conditional.model import Correlations, examine
 from q2_condassoc.methods.conditional.rest import Community, Rest
 from q2_condassoc.methods.findings import Findings, Prepared, with_metrics
 from q2_condassoc.methods.taxon_table import TaxonTable
@@ -27,7 +28,7 @@ from q2_condassoc.settings import Settings
 Value = TypeVar("Value")
 
 WORTH_THREADS = 200_000  # samples times candidates; below this, threads wait on the interpreter
-LANDMARK_COPIES, CANDIDATE_COPIES = 10, 2  # arrays of those sizes that a thread holds at once
+LANDMARK_COPIES, CANDIDATE_COPIES = 10, 3  # arrays of those sizes that a thread holds at once
 COLUMNS = {
     "p": float,
     "effect": float,
@@ -36,9 +37,17 @@ COLUMNS = {
     "rivals": object,
     "n": np.int64,
 }
+BOTH_SHARES = (
+    "The single taxa were entered once as shares of the rest of the community and once as shares "
+    "of the whole sample, and the larger p-value was kept."
+)
 LANDMARKS = (
     "The rest of the community was described by each sample's similarity to "
     f"{kernel.MOST_LANDMARKS} of the samples (Nyström's method)."
+)
+INFLATION = (
+    "Where the other taxa were still more correlated with the outcome than by chance, the "
+    "test's variance was inflated by the same factor."
 )
 
 
@@ -100,9 +109,11 @@ def test(prepared: PreparedCommunity, study: Study, part: Part) -> Findings:
     table.record_association(taxa[defined], study, ["higher_in"])
 
     said, rivals = [transformed] if transformed else [], prepared.community.lineage_of
-    found = Findings(settings, plots={"rivals": rivals}, notes=said, steps=said)
+    found = Findings(settings, plots={"rivals": rivals}, notes=said, steps=[*said, BOTH_SHARES])
     if len(design.units) > kernel.MOST_LANDMARKS:
-        found.steps = [*said, LANDMARKS]
+        found.steps.append(LANDMARKS)
+    if kernel.is_truncated(design):
+        found.steps.append(INFLATION)
     table.add_to(found, rivals.values())
     return found
 

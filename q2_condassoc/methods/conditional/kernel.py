@@ -33,6 +33,11 @@ def landmarks_among(samples: Array) -> Array:
     return np.sort(samples[(2 * np.arange(count) + 1) * len(samples) // (2 * count)])
 
 
+def is_truncated(design: Design) -> bool:
+    """Whether the data have more dimensions than there are landmarks to give them axes."""
+    return design.residual_df > MOST_LANDMARKS
+
+
 def abundance_similarity(rows: Candidates, lengths: Array, landmarks: Array) -> Array:
     """Samples by landmarks: F F', standardised by the rows' f' P f and to a trace of 1."""
     at_landmarks = rows.at(landmarks)

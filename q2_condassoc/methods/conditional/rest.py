@@ -29,6 +29,7 @@ class Rest(NamedTuple):
     axes: Axes
     taxon: Array  # scales by coordinates
     candidates: Candidates  # by units: what could explain an outcome in the taxon's place
+    in_whole: Candidates  # the same, as shares of the whole sample and not of the rest
     lengths: Array  # lambdas by candidates: f' V^-1 f
     kinds: Array  # of each candidate: lineage, feature or depth
     kind_sizes: tuple[int, ...]  # the lineages, the features, and 1
@@ -40,6 +41,9 @@ class Rest(NamedTuple):
     def placed(self, candidates: Array) -> Array:
         """The coordinates of some candidates, by their numbers."""
         return self.axes.place(self.candidates.dense(candidates))
+
+    def placed_in_whole(self, candidates: Array) -> Array:
+        return self.axes.place(self.in_whole.dense(candidates))
 
     def products(self, vectors: Array) -> Array:
         """Rows of coordinates, times every candidate."""
@@ -88,7 +92,10 @@ class Community:
         design = design if kept.all() else design.subset(kept)
         if design.residual_df < 2:
             return None
-        by_sample = self._renormalised(features, depths, reads > 0)
+        counts = self._counts_without(features)
+        in_whole = self._shares(counts, table.depths, counts != self._counts.data)
+        in_whole = in_whole.by_unit(design, kept)
+        by_sample = self._shares(counts, depths, (reads > 0)[self._samples])
         candidates = by_sample.by_unit(design, kept)
         lengths = candidates.lengths(design)
 
@@ -103,13 +110,14 @@ class Community:
 
         taxon = axes.place(design.average(self._on_scales(reads / table.depths).T[kept]).T)
         lengths = axes.whitened_lengths(candidates, lengths)
-        return Rest(kept, design, axes, taxon, candidates, lengths, self._kinds, self._kind_sizes)
+        return Rest(
+            kept, design, axes, taxon, candidates, in_whole, lengths, self._kinds, self._kind_sizes
+        )
 
-    def _renormalised(self, features: Array, depths: Array, is_carrier: Array) -> Candidates:
-        """The candidates as shares of `depths`, which changes only the taxon's carriers."""
-        samples, values = self._samples, self.candidates.values.copy()
-        changed = np.flatnonzero(is_carrier[samples])
-        shares = ratio(self._counts_without(features)[changed], depths[samples[changed]])
+    def _shares(self, counts: Array, depths: Array, has_changed: Array) -> Candidates:
+        """The candidates as `counts` over `depths`, worked out only where that changes them."""
+        values, changed = self.candidates.values.copy(), np.flatnonzero(has_changed)
+        shares = ratio(counts[changed], depths[self._samples[changed]])
         for row, on_scale in zip(values, self._on_scales(shares), strict=True):
             row[changed] = on_scale
         return self.candidates._replace(values=values)

@@ -34,6 +34,11 @@ def permutation_p(x: Array, y: Array, dimensions: Array) -> Array:
     return _largest_p(x, y, dimensions, (_by_moments, _by_coincidence))
 
 
+def inflated_p(r: Array, dimensions: Array, inflation: Array) -> Array:
+    """The t-test, with so many times the variance."""
+    return _t_test(r / np.sqrt(r**2 + inflation * (1 - r**2)), dimensions)
+
+
 def clustered_p(x: Array, y: Array, cluster_sums: sparse.csr_array, n_clusters: int) -> Array:
     """The t-test of each cluster's part of the correlation, for any dependence within clusters."""
     scores = _sums(cluster_sums, x * y)
