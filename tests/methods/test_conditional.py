@@ -20,6 +20,7 @@ from q2_condassoc.errors import NotApplicable
 from q2_condassoc.methods import findings
 from q2_condassoc.methods.conditional import kernel as conditional_kernel
 from q2_condassoc.methods.conditional import rest as conditional_rest
+from q2_condassoc.methods.conditional.fit import NO_RIVAL, fitted_in_whole
 from q2_condassoc.methods.conditional.tails import correlation_p
 from q2_condassoc.methods.registry import METHODS
 from q2_condassoc.methods.run import collate, run_test
@@ -496,6 +497,57 @@ def test_the_drivers_are_found_and_their_passenger_is_not():
     assert found["higher_in"].tolist()[:2] == ["yes", "no"]
     lineage = taxa.index[taxa["name"] == study.planted["helpful"]][0].split("; ")
     assert set(lineage) & set(found["rivals"].iloc[2].split(", "))
+
+
+def independent_taxa(n, n_taxa, rng):
+    """Abundances before closure, so that no taxon says anything of another."""
+    return pd.DataFrame(rng.lognormal(size=(n, n_taxa))).rename(str).rename(str, axis=1)
+
+
+def p_of_first(amounts, y):
+    shares, metadata = amounts.div(amounts.sum(axis=1), axis=0), y.to_frame("y")
+    return conditional(shares, metadata, outcome="y", taxa=["0"]).taxa.loc["0", "p"]
+
+
+def test_a_dominant_taxon_is_not_blamed_for_crowding_out_the_driver():
+    rng = np.random.default_rng(0)
+    amounts = independent_taxa(200, 30, rng)
+    amounts["0"] = 30 * amounts["0"] ** 2
+    share, noise = np.log(amounts["1"] / amounts.sum(axis=1)), rng.normal(size=len(amounts))
+    assert stats.spearmanr(amounts["0"], share + noise)[1] < 0.1 / 30  # a marginal discovery
+    assert p_of_first(amounts, share + noise) > 0.01
+    assert p_of_first(amounts, share + noise + np.log(amounts["0"])) < 1e-6
+
+
+def test_what_the_landmarks_miss_is_not_put_down_to_other_taxa(monkeypatch):
+    monkeypatch.setattr(conditional_kernel, "MOST_LANDMARKS", 10)
+    rng, n = np.random.default_rng(0), 1500
+    guilds = rng.normal(size=(n, 60))
+    amounts = independent_taxa(n, 300, rng) * np.exp(np.tile(guilds, 5))
+    logs = np.log(amounts.iloc[:, 60:])
+    y = logs @ rng.normal(size=logs.shape[1])
+    shares, nulls = amounts.div(amounts.sum(axis=1), axis=0), list(amounts.columns[:60])
+    taxa = conditional(shares, y.to_frame("y"), outcome="y", taxa=nulls).taxa
+    assert not taxa["detected"].any()
+
+
+def test_rivals_that_repeat_each_other_in_the_whole_sample_count_once():
+    table = inputs()["table"]
+    table = table.assign(
+        fixed=table.sum(axis=1), on=table.sum(axis=1) * (np.arange(len(table)) % 2)
+    )
+    table["off"] = table["fixed"] - table["on"]
+    study = built(table=table, metadata=inputs()["metadata"], outcome="tumor_change")
+    community = conditional_rest.Community(study.cohort, [])
+    rest = community.without(np.arange(table.shape[1]) == 0, study.design)
+    fixed, on = (community.names.index(name) for name in ("fixed", "on"))
+    y, lambdas = rest.place(study.null.responses()[0]), np.array([5])
+    once, many = (
+        fitted_in_whole(rest, lambdas, np.array([rivals]), y)
+        for rivals in ([on], [on, fixed, on + 1, NO_RIVAL])
+    )
+    assert np.abs(once.r).max() > 0
+    np.testing.assert_allclose(many.r, once.r)
 
 
 @cache
