@@ -41,6 +41,7 @@ export const INK = "#1c2733";
 export const MUTED = "#566472";
 const GREY = "#8f9aa6";
 const FAINT = "#eceff3";
+const TITLE_WIDENING = 1.2; // a title is bold, and larger than the text that `wrapped` measures
 
 export const THEME = {
   aria: false, // Vega-Lite would build expressions out of the titles
@@ -85,11 +86,12 @@ export function fitted(width, height, layers, params = []) {
 
 // A title goes into the spec, so that a saved plot still says what it shows.
 export function titled(spec, text, ...notes) {
-  const lines = (each) => wrapped(each, 0.88 * spec.width);
-  const subtitle = notes.filter(Boolean).flatMap(lines);
+  const room = 0.88 * spec.width;
+  const subtitle = notes.filter(Boolean).flatMap((note) => wrapped(note, room));
+  const lines = wrapped(text, room / TITLE_WIDENING);
   return {
     ...spec,
-    title: { text: lines(text), subtitle, anchor: "start", offset: 10, frame: "bounds" },
+    title: { text: lines, subtitle, anchor: "start", offset: 10, frame: "bounds" },
   };
 }
 
