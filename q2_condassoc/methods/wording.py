@@ -132,6 +132,11 @@ def contrasts(result: Result) -> list[str]:
     return [f"Each pair of groups was also tested on its own samples, with q-values over {family}."]
 
 
+def own_steps(result: Result) -> list[str]:
+    """The steps that the test recorded, as against those that prepared the data for it."""
+    return list(result.details["test_steps"])
+
+
 def multiplicity(result: Result) -> str:
     return (
         f"Taxa were detected at a false discovery rate of {percent(result.parameters['fdr'])}, "

@@ -15,7 +15,7 @@ class Methods(NamedTuple):
 
 def methods_of(analysis: Analysis) -> Methods:
     """The steps that all results have in common come first, and once."""
-    steps = [_steps(entry.result) for entry in analysis.ran]
+    steps = [_steps(entry.result, entry.description["methods"]) for entry in analysis.ran]
     common = [sentence for sentence in steps[0] if all(sentence in each for each in steps)]
     paragraphs = [("Data", " ".join(common))] if common else []
     for entry, taken in zip(analysis.ran, steps, strict=True):
@@ -27,11 +27,12 @@ def methods_of(analysis: Analysis) -> Methods:
     )
 
 
-def _steps(result: Result) -> list[str]:
+def _steps(result: Result, described: list[str]) -> list[str]:
+    """Those that the test's own description has not put in their place."""
     seed = result.parameters["seed"]
     return [
         f"Analyses used q2-condassoc {result.software}, with the random seed {seed}.",
-        *result.steps,
+        *(step for step in result.steps if step not in described),
         f"We analysed {_size(result)}.",
     ]
 

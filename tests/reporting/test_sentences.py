@@ -240,6 +240,14 @@ def test_the_methods_hold_every_step_that_the_run_recorded(four):
     assert text.count("Samples needed at least 500 reads.") == 1
 
 
+@pytest.mark.parametrize("tests", [["conditional"], ["ldm", "conditional"]])
+def test_a_test_is_introduced_before_its_own_steps_which_come_once(four, tests):
+    text = text_of(*map(four.get, tests))
+    step = "as shares of the whole sample"
+    assert text.count(step) == 1
+    assert text.index("with the conditional test of") < text.index(step)
+
+
 def test_the_page_says_how_the_study_was_read(run, study):
     metadata = study.metadata.assign(cage=np.arange(60) // 10)
     metadata["arm"] = np.where(metadata["cage"] < 2, "new", "old")

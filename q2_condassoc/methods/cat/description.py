@@ -67,12 +67,14 @@ def _methods(result: Result) -> list[str]:
             f"P-values and 95% percentile intervals came from {wording.resamples(result, 'draws')} "
             "of the bootstrap per taxon, and a draw with no drop counted against the taxon."
         )
+    of_the_community = community_methods(result, measure)
     return [
         f"{wording.scope(result)} with the conditional association test, CAT {paper}.",
         f"Each was left out in turn, {series(distances)} distances were computed afresh, and we "
         f"took the drop in the {method_name(result, measure)} R²{residual}{largest}.",
         p_values,
         *["Each draw took whole subjects."] * bool(result.parameters["sample_time"]),
+        *(step for step in wording.own_steps(result) if step not in of_the_community),
         wording.multiplicity(result),
-        *community_methods(result, measure),
+        *of_the_community,
     ]

@@ -87,7 +87,7 @@ def of_community(result: Result, method: str) -> CommunityDescription:
 
 def community_methods(result: Result, method: str) -> list[str]:
     name, on = method_name(result, method), series(wording.distances(result).values())
-    by_smith = any("Smith's method" in step for step in result.steps)
+    by_smith = [step for step in wording.own_steps(result) if "Smith's method" in step]
     permutations = "permutations" if by_smith else "Freedman-Lane permutations"
     resampled = permutations + " [@hu2020ldm]" * (not by_smith)
     if result.parameters["sample_time"]:
@@ -105,4 +105,5 @@ def community_methods(result: Result, method: str) -> list[str]:
     return [
         f"The community was tested by {name} {how}.",
         f"We used {wording.community_permutations(result)}{combined}.",
+        *by_smith,
     ]

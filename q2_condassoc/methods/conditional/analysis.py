@@ -38,8 +38,8 @@ COLUMNS = {
     "n": np.int64,
 }
 BOTH_SHARES = (
-    "The single taxa were entered once as shares of the rest of the community and once as shares "
-    "of the whole sample, and the larger p-value was kept."
+    "The taxa with fixed effects were entered once as shares of the rest of the community and once "
+    "as shares of the whole sample, and the larger p-value was kept."
 )
 LANDMARKS = (
     "The rest of the community was described by each sample's similarity to "

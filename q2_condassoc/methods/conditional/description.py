@@ -35,6 +35,7 @@ def describe(result: Result) -> Description:
         "abundances, and fixed effects for single taxa that were chosen stepwise.",
         "The taxon's partial correlation with the outcome was tested on the arcsine-root, log and "
         "presence scales, and these tests were combined by Simes's rule.",
+        *wording.own_steps(result),
         wording.multiplicity(result),
     ]
     return HEADING | {"methods": methods, "distances": distances, "taxa": taxa}

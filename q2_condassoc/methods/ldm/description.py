@@ -100,6 +100,7 @@ def _methods(result: Result) -> list[str]:
     sentences += [
         f"P-values came from {wording.resamples(result, wording.resample(result) + 's')} per "
         f"taxon, and from {wording.community_permutations(result)} for the community.",
+        *wording.own_steps(result),
         wording.multiplicity(result),
         *wording.contrasts(result),
     ]
