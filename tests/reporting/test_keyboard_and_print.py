@@ -14,6 +14,9 @@ FOCUS = """
     const e = document.activeElement;
     return [e.closest("section, header.summary, nav")?.id ?? "", e.tagName];
 """
+needs_pdftotext = pytest.mark.skipif(
+    not shutil.which("pdftotext"), reason="there is no pdftotext on PATH"
+)
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
@@ -68,7 +71,7 @@ def assert_a_section_link_takes_the_focus_and_back_returns(driver):
     driver.wait_for("#analysis-1-ldm:focus")
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="there is no pdftotext on PATH")
+@needs_pdftotext
 def test_portrait_paper_has_every_discovery_with_its_columns(driver, run, tmp_path):
     given = {"time": "time", "event": "event", "covariates": ["age"], "scales": ["arcsine"]}
     result = run("ldm", **given, taxonomy=None, fdr=0.9)
@@ -86,3 +89,14 @@ def test_portrait_paper_has_every_discovery_with_its_columns(driver, run, tmp_pa
         assert re.search(f"{row}{p_value(taxon['p'])} {p_value(taxon['q'])}", text), name
     assert "All together" in text and "min_prevalence" in text  # from blocks that were closed
     driver.wait_for("body:not(:has(.methods details[open], .rows tbody tr:nth-child(11)))")
+
+
+@needs_pdftotext
+@pytest.mark.parametrize("width", [1024, 1280, 1600])
+def test_no_plot_is_shrunk_to_tiny_print(show, four, survival, width):
+    results = [survival, four["cat"], four["conditional"]]
+    paper = show(results, width=width).page.pdf(format="A4")
+    boxes = subprocess.check_output(["pdftotext", "-bbox", "-", "-"], input=paper).decode()
+    words = re.findall(r'yMin="(.+?)".*yMax="(.+?)">(\w{4,})<', boxes)
+    assert "Expected" in [word for _, _, word in words]  # from the axis of a diagnostic plot
+    assert [word for top, bottom, word in words if float(bottom) - float(top) < 7] == []  # points

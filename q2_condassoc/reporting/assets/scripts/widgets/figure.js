@@ -13,7 +13,7 @@ import { drawInTurn } from "./turns.js";
 
 const MOST_SVG_POINTS = 2000; // past this a canvas is much faster
 const PNG_SCALE = 4;
-const BROAD = 600; // pixels, from which a chart would be too small to read in half of a printed page
+const BROAD = 420; // pixels, from which a chart would be too small to read in half of a printed page
 
 export class Figure {
   #chart;
