@@ -67,6 +67,7 @@ def _taxa(result: Result) -> TaxaDescription:
         "scale_effects": others if "scale_effect" in result.taxa else {},
         "components": wording.grid(result, "Scale", p_values, ROWS, prefix="p_"),
         "residuals": list(result.parameters["residuals"]),
+        "null_shape": "A peak at the left is signal. Rare taxa can make a peak further right.",
     }
 
 

@@ -86,8 +86,8 @@ def trends(z: Array, events_with_taxon: Array) -> dict[str, Array]:
         "with time.": events_with_taxon < FEWEST_EVENTS,
         "Its hazard ratio could not be checked for a change with time.": np.isnan(p),
         "No sign that its hazard ratio changes with time.": p >= ALARMING_P,
-        "Its hazard ratio seems to rise with time, so the one given is an average.": z > 0,
-        "Its hazard ratio seems to fall with time, so the one given is an average.": z < 0,
+        "Its hazard ratio seems to rise with time, so one ratio is only an average.": z > 0,
+        "Its hazard ratio seems to fall with time, so one ratio is only an average.": z < 0,
     }
     words = np.array(list(conclusions), dtype=object)[np.argmax(list(conclusions.values()), axis=0)]
     return {"proportional_hazards_p": p, "proportional_hazards": words}
