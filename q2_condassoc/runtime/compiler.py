@@ -76,7 +76,7 @@ def _sources(function: Any, seen: set[object]) -> Iterator[bytes]:
     if function in seen:
         return
     seen.add(function)
-    yield marshal.dumps(function.__code__, 2)  # later formats vary with reference counts
+    yield marshal.dumps(_plain(function.__code__), 2)  # later formats vary with reference counts
     yield pickle.dumps(function.__defaults__)
     for value in _named(list(_names(function.__code__)), function.__globals__, set()):
         if is_jitted(value):
@@ -85,6 +85,14 @@ def _sources(function: Any, seen: set[object]) -> Iterator[bytes]:
             yield from _sources(value._defn, seen)
         elif isinstance(value, Number | str | tuple | np.generic | np.ndarray):
             yield pickle.dumps(value)
+
+
+def _plain(code: CodeType) -> CodeType:
+    """With its constants as text. From Python 3.14 on they can be slices, which format 2 lacks."""
+    constants = (
+        _plain(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts
+    )
+    return code.replace(co_consts=tuple(constants))
 
 
 def _names(code: CodeType) -> Iterator[str]:

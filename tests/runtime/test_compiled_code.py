@@ -18,7 +18,7 @@ from q2_condassoc.runtime import compiled
 
 @compiled
 def scale(number):
-    return FACTOR * number + 0
+    return FACTOR * (number, 0 * number)[:1][0] + 0
 """,
     "caller": """
 import callee
@@ -120,6 +120,7 @@ def test_a_full_disk_neither_stops_a_run_nor_revives_old_code(tmp_path):
     ("file", "old", "new", "expected"),
     [
         ("callee.py", "+ 0", "+ 1", (43, "compiled")),
+        ("callee.py", "[:1]", "[1:]", (0, "compiled")),
         ("constants.py", "FACTOR = 2", "FACTOR = 3", (63, "compiled")),
         ("constants.py", "UNUSED = 0", "UNUSED = 1", (42, "cached")),
     ],
