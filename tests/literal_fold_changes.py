@@ -2,6 +2,7 @@
 
 import literal
 import numpy as np
+import pandas as pd
 from scipy import optimize, special, stats
 from small_study import inputs
 
@@ -10,7 +11,8 @@ COLUMNS = ["log2_fold_change", "log2_fold_change_low", "log2_fold_change_high"]
 
 def literal_model(design, metadata, level=None):
     """The averaging matrix, X, the outcome's residual, and the indicators of clusters."""
-    subjects = (metadata["subject"].unique()[:, None] == metadata["subject"].to_numpy()) * 1.0
+    subject = metadata["subject"].to_numpy()
+    subjects = (pd.unique(subject)[:, None] == subject) * 1.0
     adjusted = [*design.get("covariates", []), *filter(None, [design.get("strata")])]
     means = clusters = np.eye(len(metadata))
     if design["outcome"] == "dose":

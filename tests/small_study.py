@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import literal
 import numpy as np
+import pandas as pd
 
 from q2_condassoc.api import sort_arguments
 from q2_condassoc.data.cohort import read_cohort
@@ -95,7 +96,8 @@ def model_of(name, metadata=None, kept=slice(None)):
     if name.endswith("within clusters"):
         adjusted.append("subject")
     if name == "between clusters":
-        means = (metadata["subject"].unique()[:, None] == metadata["subject"].to_numpy()) * 1.0
+        subject = metadata["subject"].to_numpy()
+        means = (pd.unique(subject)[:, None] == subject) * 1.0
         means /= means.sum(axis=1, keepdims=True)
     if "time" in design:
         samples = built(**inputs(), **design).samples[kept]

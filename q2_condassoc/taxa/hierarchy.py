@@ -71,7 +71,8 @@ class TaxonSet:
             for key, lineage in (self.taxonomy.lineages.items() if self.taxonomy else ())
             if key in wanted
         ]
-        return pd.DataFrame(rows, columns=["id", "name", "rank", "parent"]).set_index("id")
+        columns = ["id", "name", "rank", "parent"]
+        return pd.DataFrame(rows, columns=columns, dtype=str).set_index("id")
 
 
 def _upwards(lineage: str, taxonomy: Taxonomy | None) -> Iterator[str]:

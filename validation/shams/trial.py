@@ -88,7 +88,7 @@ def _rejects(p: pd.Series) -> bool:
 def _sequenced(sham: Sham, fold: float, rng: np.random.Generator) -> tuple[pd.DataFrame, str]:
     """The table in which one common taxon rises with the exposure, at the design's depths."""
     table = sham.real.table
-    counts, depths = table.to_numpy(float), table.to_numpy().sum(axis=1)
+    counts, depths = table.to_numpy(float, copy=True), table.to_numpy().sum(axis=1)
     prevalence, share = (counts > 0).mean(axis=0), (counts / depths[:, None]).mean(axis=0)
     common = (prevalence >= min(COMMON[0], prevalence[share.argmax()])) & (share >= COMMON[1])
     target = rng.choice(np.flatnonzero(common))
