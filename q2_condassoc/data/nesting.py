@@ -141,9 +141,9 @@ def _without_parents(
     rest = sparse.csr_array((beyond.data[is_rest], places), table.values.shape)
     is_kept = is_leaf.copy()
     is_kept[clades[has_rest]] = True
-    used = f"its {counted(is_leaf.sum(), 'leaf', 'leaves')}"
+    used = f"its {counted(int(is_leaf.sum()), 'leaf', 'leaves')}"
     if has_rest.any():
-        used += f", and what {counted(has_rest.sum(), 'clade')} held beyond the rows below"
+        used += f", and what {counted(int(has_rest.sum()), 'clade')} held beyond the rows below"
     notes.append(
         f"The table has nested rows, one for every clade. To count each read once, used {used}."
     )

@@ -90,7 +90,7 @@ def read_table(table: Any, metadata_ids: pd.Index) -> Table:
 
 
 def fractions_in(table: Table) -> int:
-    return np.count_nonzero(table.values.data != np.rint(table.values.data))
+    return int(np.count_nonzero(table.values.data != np.rint(table.values.data)))
 
 
 def holds_counts(table: Table) -> bool:

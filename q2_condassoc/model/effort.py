@@ -153,7 +153,7 @@ def _excess_by_trend(design: Design, effort: Array) -> Array:
     trend = _trend(design, effort)
     if design.has_groups:
         sizes = np.bincount(design.outcome_groups)[design.outcome_groups]
-        excess = np.maximum(trend, trend[sizes >= min(SMALLEST_GROUP, sizes.max())].min())
+        excess = np.maximum(trend, trend[sizes >= min(SMALLEST_GROUP, int(sizes.max()))].min())
     else:  # a little steeper than the trend, to make up for the end that is spared
         excess = np.maximum(trend, np.quantile(trend, SPARED))
         excess *= np.clip(trend @ trend / max(trend @ excess, REDUNDANT), 1, 2)
@@ -182,6 +182,6 @@ def _counterparts(effort: Array, bins: Array) -> Array:
     starts = np.cumsum(sizes) - sizes
     quantiles = np.empty(len(bins))
     quantiles[order] = (np.arange(len(bins)) - starts[bins[order]] + 0.5) / sizes[bins[order]]
-    large = sizes >= min(SMALLEST_GROUP, sizes.max())
+    large = sizes >= min(SMALLEST_GROUP, int(sizes.max()))
     at_quantile = order[starts[large] + (quantiles[:, None] * sizes[large]).astype(int)]
     return at_quantile[np.arange(len(bins)), effort[at_quantile].argmin(axis=1)]

@@ -149,5 +149,5 @@ def test_features_with_no_reads_in_the_samples_in_use_change_nothing(run, metric
     design |= {} if run.test == "ldm" else {"metrics": [metric]}
     ours, clean = run(**with_unused_features(), **design), run(**design)
     for result in (ours, clean):
-        result.taxa.drop(columns="features", errors="ignore", inplace=True)
+        result.taxa["features"] = 0
     assert_same_findings(ours, clean)

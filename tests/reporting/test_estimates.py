@@ -9,6 +9,7 @@ import pytest
 from pages import text_of
 from playwright.sync_api import expect
 
+from q2_condassoc.results.tables import EXACT_FLOATS
 from q2_condassoc.results.wording import number, p_value
 
 GROUPS = ["=1+1", "<img src=x>", "constructor"]
@@ -27,7 +28,7 @@ def three_groups(run, study):
 
 
 def read_tsv(path):
-    return pd.read_csv(path, sep="\t", float_precision="round_trip")
+    return pd.read_csv(path, sep="\t", **EXACT_FLOATS)
 
 
 def test_a_simple_study_has_none_of_the_parts_that_do_not_apply(four):

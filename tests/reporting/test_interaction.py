@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from q2_condassoc.results.tables import EXACT_FLOATS
 from q2_condassoc.results.wording import number, p_value
 
 
 def read_tsv(path):
-    return pd.read_csv(path, sep="\t", index_col=0, float_precision="round_trip")
+    return pd.read_csv(path, sep="\t", index_col=0, **EXACT_FLOATS)
 
 
 def test_sort_search_pick_and_download(show, survival, tmp_path):

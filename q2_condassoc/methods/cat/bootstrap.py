@@ -118,7 +118,7 @@ class DropInR2:
                 exact = self._community.r2(removal, draws.take(wanted), shared)
                 values[at][:, places[wanted]] = np.fmax.reduce(exact)
 
-            parallel_map(of_taxon, list(np.flatnonzero(in_doubt[:, places].any(axis=1))), "taxa")
+            parallel_map(of_taxon, np.flatnonzero(in_doubt[:, places].any(axis=1)).tolist(), "taxa")
 
         room = max(MOST_VALUES / 2 / self._draw_size, FIRST.stop if pilot else 1)
         gathered, start = list[Draws](), 0

@@ -65,9 +65,9 @@ def _search(
             below[link] = below[link - 1] + scale[link - 1] * running[own[link - 1, 1] - one]
             for number in range(n):
                 chosen[number] += np.uint64(mass[number] >= below[link])
-        for number, link in enumerate(chosen):
-            mass[number] = (mass[number] - below[link]) / scale[link]
-            place[number], size[number] = own[link, 0], own[link, 1] - own[link, 0]
+        for number, taken in enumerate(chosen):
+            mass[number] = (mass[number] - below[taken]) / scale[taken]
+            place[number], size[number] = own[taken, 0], own[taken, 1] - own[taken, 0]
         for _ in range(int(np.ceil(np.log2(size.max())))):
             for number in range(n):
                 half = size[number] >> one
