@@ -1,7 +1,9 @@
 RUN := scripts/run.sh
 RUN_CURRENT := scripts/run.sh --current
+RUN_LATEST := scripts/run.sh --latest
+NEED_QIIME := tests/plugin tests/data/test_through_qiime.py tests/test_manual.py tests/test_tutorials.py
 
-.PHONY: help env env-dev env-current demo lint test test-current bench validate clean
+.PHONY: help env env-dev env-current env-latest demo lint test test-current test-latest bench validate clean
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "make %-14s%s\n", $$1, $$2 }'
@@ -15,6 +17,9 @@ env-dev: ## the same, with the tools that the checks need
 env-current: ## build .venv-current/, on today's framework and libraries
 	@scripts/env-current.sh
 
+env-latest: ## build .venv-latest/, on the newest Python and libraries, without QIIME 2
+	@scripts/env-latest.sh
+
 demo: env ## run the whole analysis on a built-in example
 	@$(RUN) bash scripts/demo.sh
 
@@ -22,7 +27,7 @@ lint: env-dev ## run the linters, the format checks and the type checker
 	$(RUN) python -m ruff check .
 	$(RUN) python -m ruff format --check .
 	$(RUN) python -m mypy
-	$(RUN) biome ci --error-on-warnings
+	npx --no-install biome ci --error-on-warnings
 
 # `qiime --help` fills q2cli's cache, which the test workers would otherwise race to write.
 test: lint ## lint, then run the tests; ARGS go to pytest
@@ -33,12 +38,15 @@ test-current: env-current ## run the tests in .venv-current/; ARGS go to pytest
 	@$(RUN_CURRENT) qiime --help >/dev/null
 	$(RUN_CURRENT) python -m pytest -n 2 $(ARGS)
 
+test-latest: env-latest ## run the tests that need no QIIME 2 in .venv-latest/; ARGS go to pytest
+	$(RUN_LATEST) python -m pytest -n 2 $(addprefix --ignore=,$(NEED_QIIME)) $(ARGS)
+
 bench: env ## measure the speed table; takes ARGS
 	$(RUN) python -m benchmarks $(ARGS)
 
 validate: env ## measure the calibration tables; takes ARGS
 	$(RUN) python -m validation $(ARGS)
 
-clean: ## remove both environments, the demo's output and all caches
-	rm -rf .venv .venv-current build dist demo runinfo *.egg-info .mypy_cache .pytest_cache .ruff_cache
+clean: ## remove the environments, the demo's output and all caches
+	rm -rf .venv .venv-current .venv-latest node_modules build dist demo runinfo *.egg-info .mypy_cache .pytest_cache .ruff_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +

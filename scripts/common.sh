@@ -59,7 +59,9 @@ need_chromium() {
 # --- The environment in $env
 
 # A step is done when its stamp holds the checksum of all that decides what gets installed.
-fingerprint() { echo "$root" | cat - pyproject.toml setup.py scripts/{common,env*}.sh | cksum; }
+fingerprint() {
+    echo "$root" | cat - pyproject.toml setup.py package.json .python-version scripts/{common,env*}.sh | cksum
+}
 is_done() { [[ $(cat "$env/var/q2-condassoc/$1" 2>/dev/null) == "$(fingerprint)" ]]; }
 mark_done() { mkdir -p "$env/var/q2-condassoc" && fingerprint >"$env/var/q2-condassoc/$1"; }
 

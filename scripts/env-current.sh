@@ -10,8 +10,8 @@ site=$env/lib/python3.12/site-packages
 # The newest on PyPI, which has no rachis-cli.
 framework=(rachis==2026.4.0 ijson)
 # As pinned by QIIME 2 2026.10.
-libraries=(numpy==2.4.2 pandas==2.3.3 scipy==1.17.1 scikit-bio==0.7.2 numba==0.68.0
-    biom-format==2.1.17 click==8.1.8 parsl==2026.2.23 threadpoolctl==3.7.0 tqdm==4.67.3)
+libraries=(numpy==2.4.2 pandas==2.3.3 scipy==1.17.1 scikit-bio==0.7.2 numba==0.68.1
+    biom-format==2.1.17 click==8.1.8 parsl==2026.2.23 threadpoolctl==3.8.0 tqdm==4.67.3)
 
 # Before 3.12.3, Python cannot start a thread as it exits. rachis then leaves its cache locked, and
 # the next command stalls for three minutes.

@@ -31,10 +31,10 @@ install_plugin() {
 
 # The linter and formatter of the report's scripts.
 need_biome() {
-    is_done biome && return
-    have npm || apt_install npm || die "The report's linter needs npm on PATH. Install Node.js."
-    say "Installing Biome into $env"
-    npm install --silent --ignore-scripts --global --prefix "$env" @biomejs/biome@2.6.12
+    is_done biome && [[ -d node_modules ]] && return
+    have npm || die "The report's linter needs Node.js 26, with its npm on PATH."
+    say "Installing Biome into node_modules"
+    npm install --loglevel error --engine-strict --ignore-scripts --no-package-lock --no-audit --no-fund
     mark_done biome
 }
 

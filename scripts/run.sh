@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Usage: run.sh [--current] COMMAND...
-# Run a command from the top of the checkout, in the environment of `make env` or `make env-current`.
+# Usage: run.sh [--current | --latest] COMMAND...
+# Run a command from the top of the checkout, in the environment of `make env`, `make env-current`
+# or `make env-latest`.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 env=$(default_env)
-if [[ $1 == --current ]]; then
-    env=$root/.venv-current
+if [[ $1 == --current || $1 == --latest ]]; then
+    env=$root/.venv-${1#--}
     shift
 fi
 
