@@ -14,6 +14,7 @@ from q2_condassoc.distances.symmetric import Symmetric
 from q2_condassoc.methods.cat import bootstrap, screen
 from q2_condassoc.methods.cat.draws import Resampler
 from q2_condassoc.methods.cat.screen import FEWEST_UNITS, Screen
+from q2_condassoc.runtime import threads
 
 GIVEN = inputs(samples=FEWEST_UNITS)
 TABLE, METADATA = GIVEN["table"], GIVEN["metadata"]
@@ -107,5 +108,6 @@ def test_a_covariate_of_many_levels_is_fitted_as_its_columns_are(strata):
     draws = Resampler(design, 0).draws(slice(0, 40))
     for weights, ours in zip(draws.weights.T, draws.vectors[:, 1].T, strict=True):
         drawn = np.repeat(np.arange(len(x)), weights.astype(int))
-        left = design.outcome[drawn, 0] - literal.hat(x[drawn]) @ design.outcome[drawn, 0]
+        with threads(1):  # BLAS's own threads crawl while another test has the other core
+            left = design.outcome[drawn, 0] - literal.hat(x[drawn]) @ design.outcome[drawn, 0]
         assert_allclose(ours, np.bincount(drawn, left, len(x)) / np.linalg.norm(left), atol=1e-9)
